@@ -1,0 +1,122 @@
+// Package report writes results for people and for CI.
+//
+// Every stage's result turns itself into a [Document], which knows nothing of
+// the stage, and [Write] renders a document in any [Format]. Text from users
+// and models stays text in all of them. The layout of text, Markdown and HTML
+// may change; programs should read a result's JSON.
+package report
+
+import "github.com/btokit/btokit/bto"
+
+// A Document is a result laid out for reading. All its strings are plain text.
+type Document struct {
+	Title   string
+	Verdict bto.Verdict
+	// Blocks open the document, before its sections.
+	Blocks   []Block
+	Sections []Section
+	// Summary closes the document in a terminal, where the end is what stays
+	// in view, and opens it on a page.
+	Summary []Block
+}
+
+// A Section is one part of a document. One that has a verdict is a test case
+// in JUnit.
+type Section struct {
+	Title   string
+	Verdict bto.Verdict
+	// Note is a few words beside the verdict, such as the score.
+	Note   string
+	Blocks []Block
+}
+
+// A Block is a piece of a document: one of the types of this package.
+type Block interface{ block() }
+
+// A Paragraph is running text.
+type Paragraph string
+
+// A Banner is a notice that must not be missed.
+type Banner struct {
+	Severity bto.Severity
+	Text     string
+}
+
+// A List is a list of short texts.
+type List struct {
+	Title string
+	Items []string
+}
+
+// Fields are lines of the form "Label: value". Those of a document's own
+// Blocks appear in every format, those for CI included.
+type Fields []Field
+
+// A Field is one line of [Fields].
+type Field struct{ Label, Value string }
+
+// A Table has a header and rows of the same length.
+type Table struct {
+	Title  string
+	Header []string
+	Rows   [][]string
+}
+
+// Bars show values from 0 to Max.
+type Bars struct {
+	Title string
+	Max   float64
+	Bars  []Bar
+}
+
+// A Bar is one of [Bars]. A value that was not measured is nil, and its Note
+// says why.
+type Bar struct {
+	Label string
+	Value *float64
+	Note  string
+}
+
+// Ranges show values with their spread or interval, on a scale from Min to Max.
+type Ranges struct {
+	Title    string
+	Min, Max float64
+	Ranges   []Range
+}
+
+// A Range is one of [Ranges]. What was not measured is nil.
+type Range struct {
+	Label            string
+	Value, Low, High *float64
+	// Points are the single observations, such as the judges' votes.
+	Points []float64
+	Note   string
+}
+
+// A Matrix is a table of counts, such as a confusion matrix.
+type Matrix struct {
+	Title         string
+	Rows, Columns []string
+	Counts        [][]int
+}
+
+// A Diff is a unified diff.
+type Diff string
+
+// Verbatim is text whose lines and spacing matter.
+type Verbatim string
+
+// Findings become annotations and SARIF results, besides being shown.
+type Findings []bto.Finding
+
+func (Paragraph) block() {}
+func (Banner) block()    {}
+func (List) block()      {}
+func (Fields) block()    {}
+func (Table) block()     {}
+func (Bars) block()      {}
+func (Ranges) block()    {}
+func (Matrix) block()    {}
+func (Diff) block()      {}
+func (Verbatim) block()  {}
+func (Findings) block()  {}

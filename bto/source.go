@@ -1,0 +1,141 @@
+package bto
+
+import (
+	"cmp"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+)
+
+// A Source is a file or folder to read artifacts from.
+type Source struct {
+	// FS is the repository. A link that leaves it is not checked.
+	FS fs.FS
+	// Path is a path in FS. Default ".".
+	Path string
+	// Name is how results spell Path. Default Path.
+	Name string
+	// Kind is what the file at Path is. Default: told from its place.
+	Kind   Kind
+	Limits Limits
+
+	volume string // on disk, the folder that FS is rooted at
+	root   string // the repository's folder in FS, once known
+	err    error  // why discovery could not look into Path
+}
+
+// Locate returns the source for a path on disk. Results are spelled from that
+// path.
+//
+// Each artifact is rooted at its own repository, whatever path led to it: the
+// nearest folder above it with a .git, a .bto.yaml or a plugin marketplace,
+// or else the folder that holds its skills, commands, agents or rules folder.
+func Locate(name string) (Source, error) {
+	abs, err := filepath.Abs(name)
+	if err == nil {
+		_, err = os.Stat(name)
+	}
+	if err != nil {
+		return Source{}, errorAt(name, err)
+	}
+	volume := filepath.VolumeName(abs) + string(filepath.Separator)
+	return Source{
+		FS:     os.DirFS(volume),
+		Path:   path.Clean(filepath.ToSlash(strings.TrimPrefix(abs, volume))),
+		Name:   filepath.ToSlash(filepath.Clean(name)),
+		volume: volume,
+	}, nil
+}
+
+// String returns the path as results spell it.
+func (s Source) String() string { return cmp.Or(s.Name, s.Path, ".") }
+
+// DiskPath returns the absolute path of a source that came from [Locate], and
+// "" for any other.
+func (s Source) DiskPath() string {
+	if s.volume == "" {
+		return ""
+	}
+	return filepath.Join(s.volume, filepath.FromSlash(s.Path))
+}
+
+// Join returns the source at a slash-separated path relative to s.
+func (s Source) Join(relative string) Source {
+	s.Name, s.Path, s.Kind = path.Join(s.String(), relative), path.Join(s.Path, relative), ""
+	return s
+}
+
+// repository returns the folder in FS that links and symlinks from the folder
+// dir may not leave. marked reports whether a folder is a repository's top.
+func (s Source) repository(dir string, marked func(dir string) bool) string {
+	if s.volume == "" {
+		return "."
+	}
+	byLayout := ""
+	for at := dir; ; at = path.Dir(at) {
+		if marked(at) {
+			return at
+		}
+		if name := path.Base(at); byLayout == "" && (name == skillsFolder || kindOfFolder(name) != "") {
+			byLayout = path.Dir(at)
+		}
+		if at == "." {
+			return cmp.Or(byLayout, dir)
+		}
+	}
+}
+
+func (s Source) isRepository(dir string) bool {
+	for _, mark := range []string{".git", ".bto.yaml", ".claude-plugin/marketplace.json"} {
+		if _, err := fs.Lstat(s.FS, path.Join(dir, mark)); err == nil {
+			return true
+		}
+	}
+	return false
+}
+
+// maxSymlinks is how many links one path may pass through before it is taken
+// for a loop.
+const maxSymlinks = 40
+
+// realPath returns name with its symlinks resolved. It reports false for a
+// path that is missing, loops or leaves FS.
+func (s Source) realPath(name string) (string, bool) {
+	resolved, rest := ".", strings.Split(name, "/")
+	for links := 0; len(rest) > 0; {
+		next := path.Join(resolved, rest[0])
+		rest = rest[1:]
+		info, err := fs.Lstat(s.FS, next)
+		if err != nil {
+			return "", false
+		}
+		if info.Mode()&fs.ModeSymlink == 0 {
+			resolved = next
+			continue
+		}
+		target, err := fs.ReadLink(s.FS, next)
+		if links++; err != nil || links > maxSymlinks {
+			return "", false
+		}
+		if filepath.IsAbs(target) || path.IsAbs(target) {
+			inside, ok := strings.CutPrefix(target, s.volume)
+			if s.volume == "" || !ok {
+				return "", false
+			}
+			resolved, target = ".", inside
+		}
+		rest = append(strings.Split(filepath.ToSlash(target), "/"), rest...)
+	}
+	return resolved, true
+}
+
+// within reports whether name is dir or lies under it.
+func within(dir, name string) bool {
+	if dir == "." {
+		return fs.ValidPath(name)
+	}
+	rest, ok := strings.CutPrefix(name, dir)
+	return ok && (rest == "" || rest[0] == '/')
+}

@@ -1,0 +1,62 @@
+// Command bto builds, benchmarks, tests and optimizes skills, commands, rules
+// and agent files. It parses flags, calls the library and prints.
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/btokit/btokit/bto"
+)
+
+type commands struct {
+	Benchmark benchmarkCommands `embed:""`
+	Judge     judgeCommands     `embed:""`
+	Eval      evalCommands      `embed:""`
+	Trigger   triggerCommands   `embed:""`
+	Optimize  optimizeCommands  `embed:""`
+	Catalog   catalogCommands   `embed:""`
+	Witness   witnessCommands   `embed:""`
+	Pack      packCommands      `embed:""`
+}
+
+// A console is what a command talks to. Each command's Run method takes the
+// context and the console.
+type console struct {
+	stdout, stderr io.Writer
+	// verdict decides the exit status of a command that returns no error.
+	verdict bto.Verdict
+}
+
+func main() { os.Exit(run(os.Args[1:])) }
+
+func run(args []string) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+
+	c := &console{stdout: os.Stdout, stderr: os.Stderr, verdict: bto.Pass}
+	parser := kong.Must(new(commands),
+		kong.Name("bto"),
+		kong.Description("Measure skills, commands, rules and agent files."),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.BindTo(ctx, (*context.Context)(nil)),
+		kong.Bind(c),
+	)
+	command, err := parser.Parse(args)
+	if err != nil {
+		err = fmt.Errorf("%w (see bto --help)", err)
+	} else {
+		err = command.Run()
+	}
+	if err != nil {
+		c.notef("bto: %v", err)
+		return bto.Abort.ExitCode()
+	}
+	return c.verdict.ExitCode()
+}

@@ -1,0 +1,55 @@
+package main
+
+import (
+	"flag"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+)
+
+var update = flag.Bool("update", false, "rewrite the expected output in the scripts")
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"bto": main})
+}
+
+// runScripts runs the scripts in testdata/dir. setup may be nil.
+func runScripts(t *testing.T, dir string, setup func(*testscript.Env) error) {
+	t.Helper()
+	testscript.Run(t, testscript.Params{
+		Dir:           filepath.Join("testdata", dir),
+		UpdateScripts: *update,
+		Setup: func(env *testscript.Env) error {
+			samples, err := filepath.Abs("../skills")
+			if err != nil {
+				return err
+			}
+			env.Setenv("SAMPLES", samples)
+			env.Setenv("HOME", filepath.Join(env.WorkDir, ".home"))
+			if err := os.MkdirAll(env.Getenv("HOME"), 0o750); err != nil || setup == nil {
+				return err
+			}
+			return setup(env)
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+	})
+}
+
+// exits is the script command "exits STATUS PROGRAM ARG...".
+func exits(ts *testscript.TestScript, _ bool, args []string) {
+	status := 0
+	if err := ts.Exec(args[1], args[2:]...); err != nil {
+		exit, ok := err.(*exec.ExitError) //nolint:errorlint // Exec returns it unwrapped
+		if !ok {
+			ts.Fatalf("%v", err)
+		}
+		status = exit.ExitCode()
+	}
+	if strconv.Itoa(status) != args[0] {
+		ts.Fatalf("exit status %d, want %s", status, args[0])
+	}
+}
