@@ -18,6 +18,17 @@ type Document struct {
 	// Summary closes the document in a terminal, where the end is what stays
 	// in view, and opens it on a page.
 	Summary []Block
+	// Checks describe the checks that the findings name. They are optional,
+	// and become the rules of SARIF.
+	Checks []Check
+}
+
+// A Check describes a check to someone who meets one of its findings.
+type Check struct {
+	// Name is what a finding of this check has as its Check.
+	Name string
+	// Summary is one sentence, and Help as much more as is useful.
+	Summary, Help string
 }
 
 // A Section is one part of a document. One that has a verdict is a test case

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"bufio"
 	"fmt"
 	"io"
 )
@@ -10,7 +11,7 @@ type Format string
 
 // The formats.
 const (
-	Text Format = "text"
+	Text Format = "text" // for a terminal
 )
 
 // Options choose how a document is written. The zero value is plain text.
@@ -22,9 +23,13 @@ type Options struct {
 
 // Write writes doc to w.
 func Write(w io.Writer, doc Document, opts Options) error {
-	if opts.Format != "" && opts.Format != Text {
+	// A bufio.Writer keeps its first error for Flush, so the writers check none.
+	out := bufio.NewWriterSize(w, 64<<10)
+	switch opts.Format {
+	case Text, "":
+		writeText(out, doc, opts.Color)
+	default:
 		return fmt.Errorf("unknown format %q", opts.Format)
 	}
-	_, err := fmt.Fprintf(w, "%+v\n", doc)
-	return err
+	return out.Flush()
 }
