@@ -1,0 +1,134 @@
+// Package runner does one run of an agent, in the same way for evals and for
+// triggers: a fresh folder, the skills installed, a timeout, another try after
+// an error, a cost cap, and cleanup.
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/btokit/btokit/bto/model"
+	"github.com/btokit/btokit/judge/agent"
+)
+
+const (
+	defaultTimeout = 600 * time.Second
+	// attempts is how often a run is tried before it counts as errored.
+	attempts = 2
+)
+
+// A Runner runs tasks on one agent under one cost cap. It is safe for
+// concurrent use, and does not limit concurrency itself.
+type Runner struct {
+	agent  agent.Agent
+	budget *budget
+}
+
+// New returns a Runner. A maxCostUSD of 0 is no cap.
+func New(a agent.Agent, maxCostUSD float64) *Runner {
+	return &Runner{agent: a, budget: newBudget(maxCostUSD)}
+}
+
+// A Job is a task and what to do around it.
+type Job struct {
+	// Task.Dir is set by the runner.
+	Task agent.Task
+	// Prepare, if set, fills the fresh folder before each try.
+	Prepare func(ctx context.Context, dir string) error
+	// Inspect, if set, is called for a run that did not error, while its folder
+	// still exists.
+	Inspect func(ctx context.Context, run Run) error
+}
+
+// A Run is a finished run and its folder.
+type Run struct {
+	agent.Transcript
+	Dir string
+	// Created lists the regular files that were not there when the agent
+	// started: sorted, relative to Dir, with slashes.
+	Created []string
+}
+
+// Do runs job. A run that the machinery failed twice is no error: its
+// transcript's Ending is [agent.Errored]. The usage is that of all tries, error
+// or not.
+//
+// The error is ctx's, one from Prepare, Inspect or [agent.Install], or one that
+// wraps [ErrBudget] or [agent.ErrUnsupported].
+func (r *Runner) Do(ctx context.Context, job Job) (agent.Transcript, error) {
+	var usage model.Usage
+	for attempt := 1; ; attempt++ {
+		transcript, err := r.try(ctx, job)
+		usage = usage.Add(transcript.Usage)
+		if err != nil || transcript.Ending != agent.Errored || attempt == attempts {
+			transcript.Usage = usage
+			return transcript, err
+		}
+	}
+}
+
+// Charge counts a cost from outside the runs, such as a judge's, against the cap.
+func (r *Runner) Charge(usage model.Usage) { r.budget.charge(usage) }
+
+func (r *Runner) try(ctx context.Context, job Job) (agent.Transcript, error) {
+	task := job.Task
+	var err error
+	if task.MaxCostUSD, err = r.budget.admit(ctx); err != nil {
+		return agent.Transcript{}, err
+	}
+	var transcript agent.Transcript
+	// Settling comes after Inspect, so that the next run knows what a judge cost.
+	defer func() { r.budget.settle(transcript) }()
+
+	folder, err := newFolder()
+	if err != nil {
+		return transcript, err
+	}
+	defer folder.remove()
+	task.Dir = folder.dir
+	if job.Prepare != nil {
+		if err := job.Prepare(ctx, task.Dir); err != nil {
+			return transcript, err
+		}
+	}
+	if err := agent.Install(task.Dir, task.Skills...); err != nil {
+		return transcript, err
+	}
+	if job.Inspect == nil {
+		transcript, err = r.call(ctx, task)
+		return transcript, err
+	}
+	before := folder.files(nil)
+	if transcript, err = r.call(ctx, task); err != nil || transcript.Ending == agent.Errored {
+		return transcript, err
+	}
+	return transcript, job.Inspect(ctx, Run{Transcript: transcript, Dir: task.Dir, Created: folder.files(before)})
+}
+
+// call runs the agent, and tells a run that errored from one that must not be
+// tried again.
+func (r *Runner) call(ctx context.Context, task agent.Task) (agent.Transcript, error) {
+	task.Timeout = cmp.Or(task.Timeout, defaultTimeout)
+	timed, cancel := context.WithTimeout(ctx, task.Timeout)
+	defer cancel()
+
+	start := time.Now()
+	transcript, err := r.agent.Run(timed, task)
+	transcript.Duration = cmp.Or(transcript.Duration, time.Since(start))
+	transcript.Ending = cmp.Or(transcript.Ending, agent.Completed)
+	transcript.Skills = loadedSkills(transcript, task)
+	if err == nil && timed.Err() == nil {
+		return transcript, nil
+	}
+	if timed.Err() != nil {
+		err = fmt.Errorf("timed out after %v", task.Timeout)
+	}
+	transcript.Ending, transcript.Error = agent.Errored, err.Error()
+	if errors.Is(err, agent.ErrUnsupported) || errors.Is(err, ErrBudget) {
+		return transcript, err
+	}
+	return transcript, ctx.Err()
+}
