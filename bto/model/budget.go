@@ -1,6 +1,164 @@
 package model
 
-import "errors"
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync"
+)
 
-// ErrBudget is wrapped by the error for a call that a budget did not allow.
+// ErrBudget is wrapped by the error for a call that a [Budget] did not allow.
 var ErrBudget = errors.New("budget reached")
+
+// A Price is what a model charges, in US dollars for a million tokens.
+type Price struct {
+	Input, Output float64
+}
+
+func (p Price) of(inputTokens, outputTokens int) float64 {
+	return (p.Input*float64(inputTokens) + p.Output*float64(outputTokens)) / 1e6
+}
+
+// A Budget caps and meters all the models that share it. A zero field is no
+// cap, so the zero Budget only meters. Do not change or copy one that is in use.
+//
+// A call starts only if the most that it could use still fits: a token for
+// each byte of the request, and all of its MaxTokens. So a cap holds however
+// many calls run at once, and a little of it is left unspent.
+type Budget struct {
+	// Calls counts every try, answered or not. Cache hits are free.
+	Calls int
+	// Tokens counts input and output together.
+	Tokens int
+	// CostUSD needs a [Config.Price] for every model.
+	CostUSD float64
+
+	mu       sync.Mutex
+	used     Usage         // what replies reported
+	failed   int           // tries that reported nothing
+	spent    amount        // used, and the worst case of calls whose use is unknown
+	reserved amount        // the worst case of the calls in flight
+	settled  chan struct{} // closed when a call in flight ends
+}
+
+type amount struct {
+	calls, tokens int
+	usd           float64
+}
+
+func (a amount) plus(b amount) amount {
+	return amount{a.calls + b.calls, a.tokens + b.tokens, a.usd + b.usd}
+}
+
+// Used returns the usage so far. Its Calls include tries that failed.
+func (b *Budget) Used() Usage {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	used := b.used.Add(Usage{})
+	used.Calls += b.failed
+	return used
+}
+
+// cappedReplyTokens bounds a reply that the request leaves unbounded.
+const cappedReplyTokens = 8192
+
+// spend makes one call within the budget.
+func (b *Budget) spend(ctx context.Context, req Request, price *Price, call completer) (Response, error) {
+	worst := amount{calls: 1}
+	if b.Tokens > 0 || b.CostUSD > 0 {
+		req.MaxTokens = cmp.Or(req.MaxTokens, cappedReplyTokens)
+		encoded, err := json.Marshal(req)
+		if err != nil {
+			return Response{}, fmt.Errorf("the request is not valid: %w", err)
+		}
+		input := len(encoded) + len(req.Schema) // adapters state the schema in the prompt too
+		worst.tokens = input + req.MaxTokens
+		if price != nil {
+			worst.usd = price.of(input, req.MaxTokens)
+		}
+	}
+	if err := b.reserve(ctx, worst); err != nil {
+		return Response{}, err
+	}
+	resp, err := call(ctx, req)
+	b.settle(worst, resp.Usage, err)
+	return resp, err
+}
+
+// reserve waits while only the calls in flight stand in the way, since they
+// mostly use far less than they reserved.
+func (b *Budget) reserve(ctx context.Context, worst amount) error {
+	for {
+		b.mu.Lock()
+		if err := b.refusal(b.spent, worst); err != nil {
+			b.mu.Unlock()
+			return err
+		}
+		if b.refusal(b.spent.plus(b.reserved), worst) == nil {
+			b.reserved = b.reserved.plus(worst)
+			b.mu.Unlock()
+			return nil
+		}
+		if b.settled == nil {
+			b.settled = make(chan struct{})
+		}
+		settled := b.settled
+		b.mu.Unlock()
+
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-settled:
+		}
+	}
+}
+
+func (b *Budget) refusal(spent, next amount) error {
+	switch total := spent.plus(next); {
+	case b.Calls > 0 && total.calls > b.Calls:
+		return fmt.Errorf("%w: the cap of %d calls is used up; raise it to go on", ErrBudget, b.Calls)
+	case b.Tokens > 0 && total.tokens > b.Tokens:
+		return fmt.Errorf("%w: %d of %d tokens are spent, and the next call could take %d; raise the cap to go on", ErrBudget, spent.tokens, b.Tokens, next.tokens)
+	case b.CostUSD > 0 && total.usd > b.CostUSD:
+		return fmt.Errorf("%w: $%.4f of $%g is spent, and the next call could cost $%.4f; raise the cap to go on", ErrBudget, spent.usd, b.CostUSD, next.usd)
+	}
+	return nil
+}
+
+func (b *Budget) settle(worst amount, usage Usage, err error) {
+	charge := worst
+	failure, _ := errors.AsType[*ServiceError](err)
+	switch tokens := usage.InputTokens + usage.OutputTokens; {
+	case tokens > 0:
+		charge = amount{calls: max(usage.Calls, 1), tokens: tokens}
+		if usage.CostUSD != nil {
+			charge.usd = *usage.CostUSD
+		}
+	case failure != nil && failure.Status >= 300: // turned away, so not billed
+		charge = amount{calls: 1}
+	}
+
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.used = b.used.Add(usage)
+	if usage.Calls+usage.Cached == 0 {
+		b.failed++
+	}
+	b.spent = b.spent.plus(charge)
+	b.reserved = b.reserved.plus(amount{-worst.calls, -worst.tokens, -worst.usd})
+	if b.reserved.calls == 0 {
+		b.reserved = amount{} // drops the rounding error
+	}
+	if b.settled != nil {
+		close(b.settled)
+		b.settled = nil
+	}
+}
+
+func (b *Budget) countHit() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.used.Cached++
+}

@@ -1,0 +1,106 @@
+// Package anthropic reaches models through the Messages API: Anthropic's own,
+// and that of servers which imitate it.
+//
+// Call [New], and give the result to [model.Wrap] for a timeout, retries, a
+// budget and a cache: the adapter itself has none.
+package anthropic
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+
+	"github.com/btokit/btokit/bto/model"
+	"github.com/btokit/btokit/bto/model/internal/wire"
+)
+
+const (
+	defaultBaseURL = "https://api.anthropic.com"
+	// The API demands a bound, and thinking counts towards it.
+	defaultMaxTokens = 8192
+)
+
+// Config says which model to reach, and where.
+type Config struct {
+	// Name is the model's name at the endpoint.
+	Name string
+	// Family declares the model's maker, where Name does not tell it.
+	Family string
+	// BaseURL is what stands before /v1/messages. The default is Anthropic's.
+	BaseURL string
+	// APIKey may be empty for a server that needs none.
+	APIKey string
+	// MaxReplyBytes bounds a reply. Default 4 MiB.
+	MaxReplyBytes int64
+	// HTTPClient is optional. Redirects are never followed.
+	HTTPClient *http.Client
+	// Notify is told when the model rejects a parameter and is asked without it.
+	Notify func(note string)
+}
+
+// New returns the model. It makes no request.
+func New(cfg Config) (model.Model, error) {
+	key, header := strings.TrimSpace(cfg.APIKey), http.Header{"Anthropic-Version": {"2023-06-01"}}
+	if key != "" {
+		header.Set("X-Api-Key", key)
+	}
+	base := strings.TrimSuffix(strings.TrimRight(cmp.Or(cfg.BaseURL, defaultBaseURL), "/"), "/v1")
+	client, err := wire.NewClient(wire.Options{
+		BaseURL: base, Path: "v1/messages",
+		Key: key, Header: header, HTTPClient: cfg.HTTPClient, MaxReplyBytes: cfg.MaxReplyBytes,
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case cfg.Name == "":
+		return nil, errors.New("the model has no name")
+	case key == "" && client.Endpoint == defaultBaseURL:
+		return nil, errors.New("the Anthropic API needs a key; give one, or the base URL of another server")
+	}
+	a := &adapter{name: cfg.Name, client: client, fallbacks: wire.Fallbacks{Name: cfg.Name, Notify: cfg.Notify}}
+	return model.Func(model.Identity{Name: cfg.Name, Family: cfg.Family, Endpoint: client.Endpoint}, a.complete), nil
+}
+
+type adapter struct {
+	name      string
+	client    *wire.Client
+	fallbacks wire.Fallbacks
+}
+
+// unenforced are the keywords for which the API rejects a schema. The model
+// still reads them, in the system prompt.
+var unenforced = []string{
+	"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf",
+	"minLength", "maxLength", "minItems", "maxItems", "uniqueItems", "minProperties", "maxProperties", "$schema",
+}
+
+func (a *adapter) complete(ctx context.Context, req model.Request) (model.Response, error) {
+	system, err := wire.System(req)
+	if err != nil {
+		return model.Response{}, err
+	}
+	body := request{
+		Model: a.name, System: system, Messages: messages(req.Messages),
+		MaxTokens: cmp.Or(req.MaxTokens, defaultMaxTokens), Temperature: req.Temperature,
+	}
+	for _, t := range req.Tools {
+		body.Tools = append(body.Tools, tool{Name: t.Name, Description: t.Description, InputSchema: wire.ToolSchema(t)})
+	}
+
+	var fallbacks []wire.Fallback
+	if req.Temperature != nil {
+		fallbacks = append(fallbacks, wire.NoTemperature(func() { body.Temperature = nil }))
+	}
+	if closed := wire.Close(req.Schema, unenforced...); len(req.Schema) > 0 && !closed.Open {
+		body.OutputConfig = &outputConfig{Format: format{Type: "json_schema", Schema: closed.Schema}}
+		fallbacks = append(fallbacks, wire.NoSchema("output_config", req.Schema, func() { body.OutputConfig = nil }))
+	}
+
+	var r reply
+	if err := a.fallbacks.Send(fallbacks, func() error { return a.client.Post(ctx, body, &r) }); err != nil {
+		return model.Response{}, err
+	}
+	return r.response()
+}
