@@ -2,7 +2,14 @@
 // skills on.
 //
 // Pick an [Agent] and give it to package eval or trigger, which run each task
-// in a fresh folder. [Func] makes an agent of your own.
+// in a fresh folder:
+//
+//	a, err := agent.Claude(agent.ClaudeConfig{Model: "sonnet"})  // the Claude Code client
+//	a, err := agent.Loop(agent.LoopConfig{Model: m})             // any model, with file tools
+//	a, err := agent.Exec(agent.ExecConfig{Program: "./agent"})   // any program
+//
+// [Func] makes an agent of your own. To run one task by hand, [Install] its
+// skills in a folder and call Run.
 package agent
 
 import (
@@ -69,7 +76,9 @@ type Task struct {
 
 	// AllowedTools are the tools that the task needs, and DisallowedTools those
 	// that it must do without, as Claude Code spells them: "Write",
-	// "Bash(git *)". A task cannot grant a tool that the agent's owner has not.
+	// "Bash(git *)". With nil AllowedTools the agent offers all that it has; with
+	// an empty list, only reading and skills. A task cannot grant a tool that
+	// the agent's owner has not.
 	AllowedTools, DisallowedTools []string
 	// AppendSystemPrompt follows the agent's own system prompt.
 	AppendSystemPrompt string

@@ -2,7 +2,6 @@ package runner
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"sync"
 
@@ -11,7 +10,7 @@ import (
 )
 
 // ErrBudget is wrapped by the error for a run that a cap did not allow.
-var ErrBudget = errors.New("the budget is used up")
+var ErrBudget = model.ErrBudget
 
 // rounding keeps a cap that is exactly enough from refusing the last run.
 const rounding = 1e-9

@@ -1,0 +1,63 @@
+package agent
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// toolRule matches "Bash" and "Bash(git *)".
+var toolRule = regexp.MustCompile(`^[\w*-]+(\([^()]*\))?$`)
+
+// readingTools are offered to every task, as `claude plugin eval` offers them.
+var readingTools = []string{"Read", "Glob", "Grep", skillTool, "Agent"}
+
+// A toolChoice is what Claude Code may use in one run.
+type toolChoice struct {
+	offered []string // the tools that the model is shown
+	allowed []string // the permission rules
+	ignored []string // what the task asked for in vain
+}
+
+// chooseTools narrows what the owner grants to what the task asks for. Reading
+// needs no rule, which keeps it within the run's folder.
+func chooseTools(grants []string, task Task) toolChoice {
+	choice := toolChoice{offered: slices.Clone(readingTools), allowed: []string{skillTool}}
+	asked := task.AllowedTools
+	if asked == nil {
+		asked = append([]string{"Write", "Edit"}, grants...)
+	}
+	for _, rule := range asked {
+		name := toolName(rule)
+		granted := slices.DeleteFunc(slices.Clone(grants), func(grant string) bool { return toolName(grant) != name })
+		switch {
+		case slices.Contains(granted, name) && toolRule.MatchString(rule):
+			granted = []string{rule}
+		case len(granted) > 0:
+		case name == "Write" || name == "Edit":
+			granted = []string{"Edit(./**)"} // this rule governs both
+		case slices.Contains(readingTools, name) || name == "Task":
+			continue
+		default:
+			choice.ignored = append(choice.ignored, "allowed_tools: "+rule)
+			continue
+		}
+		choice.offered, choice.allowed = appendNew(choice.offered, name), appendNew(choice.allowed, granted...)
+	}
+	choice.offered = slices.DeleteFunc(choice.offered, func(name string) bool { return slices.Contains(task.DisallowedTools, name) })
+	return choice
+}
+
+func toolName(rule string) string {
+	name, _, _ := strings.Cut(rule, "(")
+	return strings.TrimSpace(name)
+}
+
+func appendNew(list []string, items ...string) []string {
+	for _, item := range items {
+		if !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	return list
+}

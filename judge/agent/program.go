@@ -1,0 +1,180 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/btokit/btokit/judge/internal/proctree"
+)
+
+const (
+	defaultTimeout = 600 * time.Second
+	// A larger program is known by its size and time, which is quicker.
+	maxHashedBytes = 64 << 20
+	stderrTail     = 4 << 10
+)
+
+// begin checks a task and applies its timeout.
+func begin(ctx context.Context, task Task) (context.Context, context.CancelFunc, error) {
+	if !filepath.IsAbs(task.Dir) {
+		return nil, nil, fmt.Errorf("the task's Dir is %q; give the absolute path of a folder to work in", task.Dir)
+	}
+	ctx, cancel := context.WithTimeout(ctx, cmp.Or(task.Timeout, defaultTimeout))
+	return ctx, cancel, nil
+}
+
+// findProgram returns an absolute path, since runs start in another folder.
+func findProgram(name string) (string, error) {
+	path, err := exec.LookPath(name)
+	if err != nil {
+		if execErr, ok := errors.AsType[*exec.Error](err); ok {
+			err = execErr.Err
+		}
+		return "", fmt.Errorf("cannot run %q: %w; name an executable file, as ./NAME if it is in this folder", name, err)
+	}
+	return filepath.Abs(path)
+}
+
+// fingerprint returns a digest of some settings and of the files that an agent runs.
+func fingerprint(settings []string, files ...string) (string, error) {
+	sum := sha256.New()
+	_, _ = fmt.Fprintf(sum, "%q", settings)
+	for _, name := range files {
+		if err := hashFile(sum, name); err != nil {
+			return "", err
+		}
+	}
+	return fmt.Sprintf("%x", sum.Sum(nil)[:12]), nil
+}
+
+func hashFile(w io.Writer, name string) error {
+	f, err := os.Open(name)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = f.Close() }()
+	info, err := f.Stat()
+	if err != nil {
+		return err
+	}
+	if info.Size() > maxHashedBytes {
+		_, err = fmt.Fprint(w, info.Size(), info.ModTime().UnixNano())
+		return err
+	}
+	_, err = io.Copy(w, f)
+	return err
+}
+
+// inherited returns env, or for nil what os/exec would give a program.
+func inherited(env []string) []string {
+	return (&exec.Cmd{Env: env}).Environ()
+}
+
+// runProgram runs argv on a task, and reads its output.
+func runProgram(ctx context.Context, argv, env []string, task Task) (Transcript, error) {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	stdout, stderr := &boundedOutput{stop: stop}, &tail{}
+
+	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = task.Dir, strings.NewReader(task.Prompt), stdout, stderr
+	// A shell's own variables would lead back to the skill's repository.
+	cmd.Env = append(slices.Clip(env), "PWD="+task.Dir, "OLDPWD="+task.Dir)
+	for _, name := range slices.Sorted(maps.Keys(task.Env)) {
+		cmd.Env = append(cmd.Env, name+"="+task.Env[name])
+	}
+	start := time.Now()
+	exit := proctree.Run(ctx, cmd)
+	t, err := parseOutput(stdout.String())
+	t.Duration = time.Since(start)
+
+	_, exited := errors.AsType[*exec.ExitError](exit)
+	switch {
+	case exit == nil, exited && t.Ending == OutOfTurns: // Claude Code exits 1 when it runs out of turns
+	case !exited:
+		err = exit
+	case err != nil:
+		err = fmt.Errorf("%w (%w)%s", err, exit, stderr.quote())
+	default:
+		err = fmt.Errorf("%s failed: %w%s", filepath.Base(argv[0]), exit, stderr.quote())
+	}
+	if err == nil {
+		return t, nil
+	}
+	t, _ = t.failed(err)
+	t.Error = redact(t.Error, cmd.Env)
+	return t, redactedError{t.Error, err}
+}
+
+// A redactedError is an error whose text has lost the keys that it quoted.
+type redactedError struct {
+	text  string
+	cause error
+}
+
+func (e redactedError) Error() string { return e.text }
+
+func (e redactedError) Is(target error) bool { return errors.Is(e.cause, target) }
+
+func redact(text string, env []string) string {
+	const shortestKey = 8
+	for _, entry := range env {
+		if name, value, _ := strings.Cut(entry, "="); isSecret(name) && len(value) >= shortestKey {
+			text = strings.ReplaceAll(text, value, "["+name+"]")
+		}
+	}
+	return text
+}
+
+func isSecret(variable string) bool {
+	return slices.ContainsFunc([]string{"_KEY", "_TOKEN", "_SECRET", "_PASSWORD", "_HEADERS"}, func(suffix string) bool {
+		return strings.HasSuffix(strings.ToUpper(variable), suffix)
+	})
+}
+
+// boundedOutput ends the run that writes too much to it.
+type boundedOutput struct {
+	text strings.Builder
+	stop context.CancelCauseFunc
+}
+
+func (b *boundedOutput) Write(p []byte) (int, error) {
+	if b.text.Len()+len(p) > maxOutputBytes {
+		b.text.Reset()
+		b.stop(errTooMuchOutput)
+		return 0, errTooMuchOutput
+	}
+	return b.text.Write(p)
+}
+
+func (b *boundedOutput) String() string { return b.text.String() }
+
+// tail keeps the end of what is written to it, where a crash gives its cause.
+type tail struct{ last []byte }
+
+func (t *tail) Write(p []byte) (int, error) {
+	t.last = append(t.last, p...)
+	t.last = t.last[max(len(t.last)-stderrTail, 0):]
+	return len(p), nil
+}
+
+// quote returns the last lines as the end of a message.
+func (t *tail) quote() string {
+	const shownLines = 3
+	lines := strings.Split(strings.TrimSpace(strings.ToValidUTF8(string(t.last), "")), "\n")
+	if text := excerpt(strings.Join(lines[max(len(lines)-shownLines, 0):], " ")); text != "" {
+		return ": " + text
+	}
+	return ""
+}
