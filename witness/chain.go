@@ -1,0 +1,183 @@
+package witness
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+	"unicode/utf8"
+)
+
+// A Record is one link of the chain. Hashes are spelled "sha256:HEX".
+type Record struct {
+	Sequence int    `json:"sequence"`
+	Phase    string `json:"phase"`
+	// Artifact is the file's path from the chain's folder, with slashes.
+	Artifact string `json:"artifact"`
+	// Hash covers the file's bytes and PreviousHash.
+	Hash         string `json:"hash"`
+	PreviousHash string `json:"previous_hash"`
+	Timestamp    string `json:"timestamp"`
+	// Seal covers every other field and the previous seal.
+	Seal string `json:"seal,omitempty"`
+}
+
+// Add records files under a phase, such as "build", and returns the new
+// records. A path is absolute or starts from cfg.Dir, and a folder stands for
+// the files in it. Either all are recorded or none. Any number of processes
+// may add at once.
+//
+// To accept a deliberate edit, add the file again.
+func Add(ctx context.Context, cfg Config, phase string, files ...string) ([]Record, error) {
+	if phase == "" || !utf8.ValidString(phase) {
+		return nil, errors.New(`a record needs the name of a phase, such as "build"`)
+	}
+	names, err := expand(ctx, cfg, files)
+	if err != nil {
+		return nil, err
+	}
+	var added []Record
+	err = update(ctx, cfg, func(root *os.Root) error {
+		chain, err := readLedger[Record](cfg, root, chainFormat)
+		if err == nil {
+			err = intact(chain, linkFault)
+		}
+		if err != nil {
+			return err
+		}
+		for _, name := range names {
+			size := len(chain.entries)
+			r := Record{Sequence: size, Phase: phase, Artifact: name, PreviousHash: lastLink(chain, size), Timestamp: cfg.timestamp()}
+			if r.Hash, err = link(ctx, root, name, r.PreviousHash); err != nil {
+				return fmt.Errorf("cannot record %s: %w", name, err)
+			}
+			if err := chain.add(&r, &r.Seal); err != nil {
+				return err
+			}
+			added = append(added, r)
+		}
+		return chain.write(cfg)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return added, nil
+}
+
+// lastLink returns the hash that the record after the first size must rest on.
+func lastLink(chain *ledger[Record], size int) string {
+	if size == 0 {
+		return genesis
+	}
+	return chain.entries[size-1].value.Hash
+}
+
+// linkFault says what is wrong with record i, its file aside, or "".
+func linkFault(chain *ledger[Record], i int) string {
+	switch r := chain.entries[i].value; {
+	case r.Sequence != i:
+		return fmt.Sprintf("it is numbered %d: a record was changed, moved or dropped", r.Sequence)
+	case r.PreviousHash != lastLink(chain, i):
+		return "it does not rest on the record before it: a record was changed, moved or dropped"
+	case r.Artifact == "" || !isHash(r.Hash):
+		return "it lacks a file's name or a hash of the form sha256:HEX"
+	}
+	return chain.sealFault(i)
+}
+
+func isHash(text string) bool {
+	return len(text) == len(genesis) && strings.HasPrefix(text, hashPrefix) && strings.Trim(bare(text), "0123456789abcdef") == ""
+}
+
+// intact refuses a broken ledger, which a new seal or a checkpoint would vouch for.
+func intact[T any](l *ledger[T], fault func(*ledger[T], int) string) error {
+	for i := range l.entries {
+		if problem := fault(l, i); problem != "" {
+			return fmt.Errorf("%s is broken at record %d (%s); restore it from version control, or move it away to start anew", l.file, i, problem)
+		}
+	}
+	return nil
+}
+
+// expand returns the files that paths stand for, as the chain spells them.
+func expand(ctx context.Context, cfg Config, paths []string) ([]string, error) {
+	root, err := os.OpenRoot(cfg.dir())
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close() //nolint:errcheck // holds no data
+	var names []string
+	seen := map[string]bool{}
+	for _, given := range paths {
+		files, err := filesAt(ctx, root, relative(cfg.dir(), given))
+		if err != nil {
+			return nil, fmt.Errorf("cannot record %s: %w", given, withoutPath(err))
+		}
+		for _, name := range files {
+			if !seen[name] {
+				names, seen[name] = append(names, name), true
+			}
+		}
+	}
+	if len(names) == 0 {
+		return nil, errors.New("there is no file to record")
+	}
+	return names, nil
+}
+
+func filesAt(ctx context.Context, root *os.Root, start string) ([]string, error) {
+	switch {
+	case !utf8.ValidString(start):
+		return nil, errors.New("its name is not UTF-8")
+	case !filepath.IsLocal(start):
+		return nil, fmt.Errorf("%w; keep the chain in a folder that holds it", errOutside)
+	case strings.EqualFold(start, ChainFile):
+		return nil, errors.New("a chain cannot hold itself; take a checkpoint of it")
+	}
+	var names []string
+	err := fs.WalkDir(root.FS(), start, func(name string, d fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case !utf8.ValidString(name):
+			return fmt.Errorf("the name %q is not UTF-8", name)
+		case name != start && isWorkingState(d.Name()) && d.IsDir():
+			return fs.SkipDir
+		case !d.IsDir() && (name == start || !isWorkingState(d.Name())):
+			names = append(names, name)
+		}
+		return ctx.Err()
+	})
+	return names, err
+}
+
+// isWorkingState tells the files that change without anybody's edit.
+func isWorkingState(name string) bool {
+	name = strings.TrimPrefix(name, ".tmp-") // left by a killed write
+	return name == ".git" || name == stateFolder || strings.HasPrefix(name, ChainFile) || strings.HasPrefix(name, AttestationsFile)
+}
+
+// relative spells name from dir, with slashes. The result may leave dir.
+func relative(dir, name string) string {
+	if !filepath.IsAbs(name) {
+		return path.Clean(filepath.ToSlash(name))
+	}
+	dir, _ = filepath.Abs(dir) // Rel fails in its turn
+	rel, err := filepath.Rel(dir, name)
+	if err != nil {
+		return filepath.ToSlash(name)
+	}
+	// The two may reach one folder by different symlinks, as /tmp does on macOS.
+	if !filepath.IsLocal(rel) {
+		realDir, _ := filepath.EvalSymlinks(dir)
+		realParent, _ := filepath.EvalSymlinks(filepath.Dir(name))
+		if inside, err := filepath.Rel(realDir, filepath.Join(realParent, filepath.Base(name))); err == nil && filepath.IsLocal(inside) {
+			rel = inside
+		}
+	}
+	return filepath.ToSlash(rel)
+}

@@ -1,0 +1,78 @@
+package witness
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// The lock is a file of its own: Windows cannot replace a file that is locked,
+// and elsewhere a lock stays with the file that was replaced. The system drops
+// it when its process dies.
+const (
+	stateFolder = ".bto"
+	lockFile    = stateFolder + "/witness.lock"
+	lockRetry   = 5 * time.Millisecond
+)
+
+// update runs change while no other process reads or writes the record.
+func update(ctx context.Context, cfg Config, change func(*os.Root) error) error {
+	root, err := os.OpenRoot(cfg.dir())
+	if err != nil {
+		return err
+	}
+	defer root.Close() //nolint:errcheck // holds no data
+	if err := createLock(root); err != nil {
+		return fmt.Errorf("cannot lock the record in %s: %w", cfg.dir(), err)
+	}
+	lock := newLock(cfg)
+	if _, err := lock.TryLockContext(ctx, lockRetry); err != nil {
+		return fmt.Errorf("cannot lock the record in %s: %w", cfg.dir(), err)
+	}
+	defer lock.Close() //nolint:errcheck // ends with the process at the latest
+	return change(root)
+}
+
+// createLock goes through root, so that no symlink leads it elsewhere.
+func createLock(root *os.Root) error {
+	if err := root.MkdirAll(stateFolder, 0o777); err != nil {
+		return err
+	}
+	f, err := root.OpenFile(lockFile, os.O_CREATE|os.O_RDWR, 0o666)
+	if err != nil {
+		return err
+	}
+	return f.Close()
+}
+
+func newLock(cfg Config) *flock.Flock {
+	return flock.New(filepath.Join(cfg.dir(), lockFile), flock.SetFlag(os.O_RDWR))
+}
+
+// A snapshot is both files at one moment.
+type snapshot struct {
+	chain       *ledger[Record]
+	evaluations *ledger[Evaluation]
+}
+
+// readSnapshot writes nothing, so it works in a read-only folder. It waits for
+// a writer, which on Windows could not replace a file that is being read.
+func readSnapshot(ctx context.Context, cfg Config, root *os.Root) (s snapshot, err error) {
+	if info, err := root.Stat(lockFile); err == nil && info.Mode().IsRegular() {
+		lock := newLock(cfg)
+		_, _ = lock.TryRLockContext(ctx, lockRetry) // without it, each file is still whole
+		defer lock.Close()                          //nolint:errcheck // ends with the process at the latest
+	}
+	if err := ctx.Err(); err != nil {
+		return s, err
+	}
+	if s.chain, err = readLedger[Record](cfg, root, chainFormat); err != nil {
+		return s, err
+	}
+	s.evaluations, err = readLedger[Evaluation](cfg, root, attestationsFormat)
+	return s, err
+}
