@@ -1,0 +1,211 @@
+package judge
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/btokit/btokit/bto"
+	"github.com/btokit/btokit/bto/model"
+	"github.com/btokit/btokit/provenance"
+)
+
+// Config says who judges, and by what. A zero field means its default.
+type Config struct {
+	// Authors wrote or mutated the artifact, and may take no seat.
+	Authors []model.Identity
+	// Aliases declare that a key, such as a deployment's name, is the same
+	// model as its value.
+	Aliases map[string]string
+
+	// Quick is the cheap judge of Layer 1. Without it, that layer is off.
+	Quick model.Model
+	// Panel is Layer 2: see [DefaultPanel].
+	Panel []Seat
+	// Meta rules where the panel disagrees. Without it, a dispute is INCONCLUSIVE.
+	Meta model.Model
+
+	// Rubric is the panel's. Default: [DefaultRubric] for the artifact's kind.
+	Rubric Rubric
+	// QuickRubric is the quick judge's. Default: clarity, completeness,
+	// actionability, quality and anti-patterns.
+	QuickRubric Rubric
+	// Tools supply evidence for the dimensions that need it.
+	Tools map[string]Tool
+
+	Thresholds Thresholds
+	// MaxArtifactTokens bounds how much of the artifact a judge is shown. What
+	// does not fit is named in the result. Default 100,000, estimated.
+	MaxArtifactTokens int
+	// MaxReplyTokens bounds each reply. Default: the model's adapter decides.
+	MaxReplyTokens int
+	// Repeat tells apart assessments that are the same on purpose, so that a
+	// cache does not make them one.
+	Repeat int
+	// Concurrency bounds the calls in flight. Default: the whole panel at once.
+	Concurrency int
+	// Progress is told of each step, one at a time.
+	Progress func(Event)
+}
+
+// Thresholds are the gates of the ladder.
+type Thresholds struct {
+	// Checks is the share of Layer 0's checks that must pass. Default 0.8.
+	Checks float64 `json:"checks"`
+	// Pass is the lowest score that passes. Default 7.
+	Pass float64 `json:"pass"`
+	// Stop is the lowest score with which the ladder goes on after the quick
+	// judge. Under it the advice is REWORK. Default 5, or Pass if that is lower.
+	Stop float64 `json:"stop"`
+	// Spread is the widest disagreement that needs no meta-judge. Default 3.
+	Spread float64 `json:"spread"`
+}
+
+// A Seat is one place on the panel.
+type Seat struct {
+	// ID names the seat in votes and attestations, and Label in reports.
+	// Label defaults to ID.
+	ID, Label string
+	// Focus tells the judge what to look at.
+	Focus string
+	// Weight counts against the sum of the weights. Default 1.
+	Weight float64
+	// Critic marks the seat whose family decides whether the panel is cross-family.
+	Critic bool
+	Model  model.Model `yaml:"-"`
+}
+
+// DefaultPanel returns the seats domain-expert, critic and
+// completeness-auditor, with the weights 0.4, 0.3 and 0.3.
+func DefaultPanel(expert, critic, auditor model.Model) []Seat {
+	var seats []Seat
+	text, _ := data.ReadFile("prompts/seats.yaml")
+	if err := yaml.Unmarshal(text, &seats); err != nil {
+		panic("judge: prompts/seats.yaml: " + err.Error())
+	}
+	seats[0].Model, seats[1].Model, seats[2].Model = expert, critic, auditor
+	return seats
+}
+
+// A Tool gathers evidence about an artifact, such as a linter's output. It
+// runs before any judge, and the judges are shown its text as data: they
+// cannot call it. A tool that fails counts as absent.
+type Tool func(ctx context.Context, a *bto.Artifact) (string, error)
+
+// An Event is one step of progress.
+type Event struct {
+	// Seat is the ID of the seat that it concerns. It is empty for the message
+	// that comes before any call and says what is needed and what is missing.
+	Seat    string
+	Message string
+	// Usage is what the step cost.
+	Usage model.Usage
+}
+
+const (
+	quickID = "quick"
+	metaID  = "meta-judge"
+)
+
+func (cfg Config) quickSeat() Seat {
+	return Seat{ID: quickID, Label: "Quick", Weight: 1, Model: cfg.Quick}
+}
+func (cfg Config) metaSeat() Seat { return Seat{ID: metaID, Label: "Meta", Model: cfg.Meta} }
+
+// Provenance returns who would judge under cfg, and refuses an author in any
+// seat with a [*provenance.ConflictError]. It makes no call.
+func (cfg Config) Provenance() (provenance.Record, error) {
+	return cfg.provenanceOf(append(slices.Clone(cfg.Panel), cfg.quickSeat(), cfg.metaSeat()))
+}
+
+func (cfg Config) provenanceOf(seats []Seat) (provenance.Record, error) {
+	var judges []provenance.Judge
+	for _, seat := range seats {
+		if seat.Model != nil {
+			judges = append(judges, provenance.Judge{Seat: cmp.Or(seat.Label, seat.ID), Model: named(seat.Model.Identity()), Critic: seat.Critic})
+		}
+	}
+	return cfg.check(judges...)
+}
+
+func (cfg Config) checkServed(seat Seat, served string) error {
+	if _, err := cfg.check(provenance.Judge{Seat: cmp.Or(seat.Label, seat.ID), Model: provenance.Model{Name: served}}); err != nil {
+		return fmt.Errorf("the service answered as %s: %w", served, err)
+	}
+	return nil
+}
+
+func (cfg Config) check(judges ...provenance.Judge) (provenance.Record, error) {
+	var authors []provenance.Model
+	for _, author := range cfg.Authors {
+		authors = append(authors, named(author))
+	}
+	return provenance.Check(provenance.Config{Authors: authors, Judges: judges, Aliases: cfg.Aliases})
+}
+
+func named(id model.Identity) provenance.Model {
+	return provenance.Model{Name: id.Name, Family: id.Family}
+}
+
+// resolve returns cfg with its defaults filled in, or says what is wrong with it.
+func (cfg Config) resolve(kind bto.Kind) (Config, error) {
+	t := &cfg.Thresholds
+	t.Checks, t.Pass, t.Spread = cmp.Or(t.Checks, 0.8), cmp.Or(t.Pass, 7), cmp.Or(t.Spread, defaultMaxSpread)
+	t.Stop = cmp.Or(t.Stop, min(5, t.Pass))
+	cfg.MaxArtifactTokens = cmp.Or(cfg.MaxArtifactTokens, defaultArtifactTokens)
+	cfg.Rubric, cfg.QuickRubric = cfg.Rubric.or(string(kind)), cfg.QuickRubric.or("quick")
+	cfg.Panel = slices.Clone(cfg.Panel)
+	for i := range cfg.Panel {
+		cfg.Panel[i].Weight = cmp.Or(cfg.Panel[i].Weight, 1)
+	}
+	if min(cfg.MaxArtifactTokens, cfg.MaxReplyTokens, cfg.Concurrency) < 0 {
+		return cfg, errors.New("a limit on tokens or on concurrency cannot be negative")
+	}
+	_, conflict := cfg.Provenance()
+	return cfg, cmp.Or(conflict, t.validate(), validateSeats(cfg.Panel), cfg.Rubric.validate(), cfg.QuickRubric.validate())
+}
+
+const defaultArtifactTokens = 100_000
+
+func (r Rubric) or(builtIn string) Rubric {
+	if r.Name == "" && r.Dimensions == nil {
+		return builtInRubric(builtIn)
+	}
+	r.Name = cmp.Or(r.Name, "custom")
+	return r
+}
+
+func (t Thresholds) validate() error {
+	switch {
+	case !onScale(t.Pass) || !onScale(t.Stop) || t.Stop > t.Pass:
+		return fmt.Errorf("the thresholds are %v to stop and %v to pass; both must be from 1 to 10, in that order", t.Stop, t.Pass)
+	case !positive(t.Checks) || t.Checks > 1:
+		return fmt.Errorf("the share of checks to pass is %v, and must be above 0 and at most 1", t.Checks)
+	case !positive(t.Spread):
+		return fmt.Errorf("the widest spread is %v, and must be above 0", t.Spread)
+	}
+	return nil
+}
+
+func validateSeats(seats []Seat) error {
+	taken := []string{quickID, metaID}
+	for _, seat := range seats {
+		switch {
+		case seat.ID == "" || strings.Contains(seat.ID, "|"):
+			return fmt.Errorf("%q cannot be a seat's ID: give a name without \"|\"", seat.ID)
+		case slices.Contains(taken, seat.ID):
+			return fmt.Errorf("the seat ID %q is taken; give each seat its own", seat.ID)
+		case seat.Model == nil:
+			return fmt.Errorf("the seat %q has no model", seat.ID)
+		case !positive(seat.Weight):
+			return fmt.Errorf("the weight of the seat %q is %v, and must be above 0", seat.ID, seat.Weight)
+		}
+		taken = append(taken, seat.ID)
+	}
+	return nil
+}

@@ -1,0 +1,184 @@
+package judge
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/btokit/btokit/bto"
+	"github.com/btokit/btokit/bto/model"
+	"github.com/btokit/btokit/judge/internal/exhibit"
+)
+
+// A hearing is one artifact before its judges.
+type hearing struct {
+	cfg      Config
+	artifact *bto.Artifact
+	exhibit  *exhibit.Exhibit
+	// warning is what the benchmark found, if it warned.
+	warning string
+	// evidence holds each tool's outcome, so that a tool runs once.
+	evidence map[string]evidence
+
+	progress sync.Mutex
+}
+
+type evidence struct {
+	text string
+	// absence says why there is no text.
+	absence string
+}
+
+// A layer is a rung of judges, ready to be asked.
+type layer struct {
+	seats  []Seat
+	rubric Rubric
+	// scored are the dimensions that can be verified; unverified says why not of the others.
+	scored     []Dimension
+	unverified map[string]string
+	// prompt is the same for every seat, and is fixed before any of them answers.
+	prompt string
+	needs  []string
+	// artifactHash is set for the panel, whose answers are attested.
+	artifactHash string
+}
+
+func (l layer) isPanel() bool { return l.artifactHash != "" }
+
+func newHearing(cfg Config, a *bto.Artifact) (*hearing, error) {
+	cfg, err := cfg.resolve(a.Kind)
+	if err != nil {
+		return nil, err
+	}
+	shown, err := show(a, cfg.MaxArtifactTokens)
+	if err != nil {
+		return nil, err
+	}
+	return &hearing{cfg: cfg, artifact: a, exhibit: shown, evidence: map[string]evidence{}}, nil
+}
+
+func show(a *bto.Artifact, maxTokens int) (*exhibit.Exhibit, error) {
+	shown, err := exhibit.New(a, maxTokens)
+	if err == nil && shown.Empty() {
+		return nil, fmt.Errorf("%s: not one line fits in the limit of %d tokens for an artifact; raise it", a.Main.Path, maxTokens)
+	}
+	return shown, err
+}
+
+func omissions(shown *exhibit.Exhibit) []Omission {
+	list := make([]Omission, len(shown.Omitted))
+	for i, o := range shown.Omitted {
+		list[i] = Omission(o)
+	}
+	return list
+}
+
+func (h *hearing) quickLayer(ctx context.Context) layer {
+	return h.newLayer(ctx, h.cfg.QuickRubric, []Seat{h.cfg.quickSeat()})
+}
+
+func (h *hearing) panelLayer(ctx context.Context) (l layer, err error) {
+	l = h.newLayer(ctx, h.cfg.Rubric, h.cfg.Panel)
+	if h.cfg.Meta == nil && len(l.seats) > 1 {
+		l.needs = append(l.needs, fmt.Sprintf("a spread over %v needs a meta-judge, which is missing; nothing stands in, so such a result is inconclusive", h.cfg.Thresholds.Spread))
+	}
+	l.artifactHash, err = h.artifact.Hash()
+	return l, err
+}
+
+func (h *hearing) newLayer(ctx context.Context, rubric Rubric, seats []Seat) layer {
+	l := layer{seats: seats, rubric: rubric, unverified: map[string]string{}}
+	blocks := []string{h.exhibit.Prompt()}
+	if h.warning != "" {
+		blocks = append(blocks, model.Quote("a warning from the checks by rule", h.warning))
+	}
+	for _, d := range rubric.Dimensions {
+		tool, absent := h.firstTool(ctx, d.Needs)
+		switch needs := d.Name + " needs " + strings.Join(absent, ", or "); {
+		case len(d.Needs) == 0:
+		case tool == "":
+			l.unverified[d.Name] = "needs " + strings.Join(absent, ", or ")
+			l.needs = append(l.needs, needs+"; nothing stands in, so it is unverified")
+			continue
+		case len(absent) > 0:
+			l.needs = append(l.needs, needs+"; "+tool+" stands in")
+		default:
+			l.needs = append(l.needs, needs+tool+", which is there")
+		}
+		if tool != "" {
+			blocks = append(blocks, model.Quote("evidence on "+d.Name+" from "+tool, h.evidence[tool].text))
+		}
+		l.scored = append(l.scored, d)
+	}
+	l.prompt = strings.Join(blocks, "\n\n")
+	return l
+}
+
+// firstTool returns the first of tools that gives evidence, and what became of those before it.
+func (h *hearing) firstTool(ctx context.Context, tools []string) (found string, absent []string) {
+	for _, name := range tools {
+		e, tried := h.evidence[name]
+		if tool := h.cfg.Tools[name]; tool == nil {
+			e.absence = "is missing"
+		} else if !tried {
+			var err error
+			if e.text, err = tool(ctx, h.artifact); err != nil {
+				e.absence = fmt.Sprintf("failed (%v)", err)
+			}
+		}
+		if h.evidence[name] = e; e.absence == "" {
+			return name, absent
+		}
+		absent = append(absent, name+", which "+e.absence)
+	}
+	return "", absent
+}
+
+// announce sends the one message that comes before any paid call, and returns its parts.
+func (h *hearing) announce(layers ...layer) []string {
+	calls, tokens := 0, 0
+	var needs []string
+	for _, l := range layers {
+		if len(l.scored) > 0 {
+			calls, tokens = calls+len(l.seats), max(tokens, bto.EstimateTokens(l.prompt))
+		}
+		needs = append(needs, l.needs...)
+		if l.isPanel() && h.cfg.Meta != nil {
+			needs = append(needs, fmt.Sprintf("a spread over %v needs one more call, to the meta-judge", h.cfg.Thresholds.Spread))
+		}
+	}
+	if h.exhibit.Partial {
+		needs = append(needs, partial)
+	}
+	needs = append([]string{fmt.Sprintf("calls planned: %d, each showing about %d tokens of the artifact; an unusable reply gets one more try", calls, tokens)}, needs...)
+	h.tell(Event{Message: strings.Join(needs, ". ")})
+	return needs
+}
+
+const partial = "part of the instructions does not fit in the limit on the artifact's tokens, and is not judged"
+
+func (h *hearing) tell(e Event) {
+	if h.cfg.Progress != nil {
+		h.progress.Lock()
+		defer h.progress.Unlock()
+		h.cfg.Progress(e)
+	}
+}
+
+// ask puts a request to a seat, and also returns the name under which the
+// service answered. A gateway may serve the author under any name, and that
+// shows only in the reply.
+func ask[T any](ctx context.Context, cfg Config, seat Seat, req model.Request, check func(T) error) (answer T, served string, usage model.Usage, err error) {
+	req.MaxTokens, req.Repeat = cfg.MaxReplyTokens, cfg.Repeat
+	watched := model.Func(seat.Model.Identity(), func(ctx context.Context, req model.Request) (model.Response, error) {
+		resp, err := seat.Model.Complete(ctx, req)
+		if served = cmp.Or(resp.Model, served); err == nil && resp.Model != "" {
+			err = cfg.checkServed(seat, resp.Model)
+		}
+		return resp, err
+	})
+	answer, usage, err = model.Ask(ctx, watched, req, check)
+	return answer, served, usage, err
+}
