@@ -34,6 +34,8 @@ type Check struct {
 // A Section is one part of a document. One that has a verdict is a test case
 // in JUnit.
 type Section struct {
+	// Title names the section. Where it is the path of a Markdown file, the
+	// formats for CI pin a failing verdict to that file.
 	Title   string
 	Verdict bto.Verdict
 	// Note is a few words beside the verdict, such as the score.

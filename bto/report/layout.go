@@ -2,6 +2,7 @@ package report
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -35,11 +36,11 @@ func newScale(low, high float64, values []*float64) scale {
 }
 
 func (b Bars) scale() scale {
-	values := make([]*float64, len(b.Bars))
-	for i, bar := range b.Bars {
-		values[i] = bar.Value
-	}
-	return newScale(0, b.Max, values)
+	return newScale(0, b.Max, each(b.Bars, func(bar Bar) *float64 { return bar.Value }))
+}
+
+func (b Ranges) title() string {
+	return join(" ", b.Title, "(scale "+number(b.Min)+" to "+number(b.Max)+")")
 }
 
 func (b Ranges) scale() scale {
@@ -77,11 +78,7 @@ func (s scale) spread(r Range) string {
 		parts = append(parts, s.spell(r.Low)+" to "+s.spell(r.High))
 	}
 	if len(r.Points) > 0 {
-		points := make([]string, len(r.Points))
-		for i, p := range r.Points {
-			points[i] = number(p)
-		}
-		parts = append(parts, "("+strings.Join(points, ", ")+")")
+		parts = append(parts, "("+strings.Join(each(r.Points, number), ", ")+")")
 	}
 	return strings.Join(parts, " ")
 }
@@ -211,13 +208,7 @@ func diffTone(line string) tone {
 
 // shown returns those of blocks that have something to show.
 func shown(blocks []Block) []Block {
-	kept := make([]Block, 0, len(blocks))
-	for _, b := range blocks {
-		if size(b) > 0 {
-			kept = append(kept, b)
-		}
-	}
-	return kept
+	return only(blocks, func(b Block) bool { return size(b) > 0 })
 }
 
 func size(b Block) int {
@@ -247,4 +238,43 @@ func size(b Block) int {
 	default:
 		return 0
 	}
+}
+
+// wrap returns s between before and after, or nothing if s is empty.
+func wrap(before, s, after string) string {
+	if s == "" {
+		return ""
+	}
+	return before + s + after
+}
+
+func each[In, Out any](items []In, convert func(In) Out) []Out {
+	out := make([]Out, len(items))
+	for i, item := range items {
+		out[i] = convert(item)
+	}
+	return out
+}
+
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}
+
+type verdictCount struct {
+	verdict  bto.Verdict
+	sections int
+}
+
+// tally counts the sections of each verdict, the worst first.
+func tally(sections []Section) []verdictCount {
+	counts := []verdictCount{{verdict: bto.Abort}, {verdict: bto.Inconclusive}, {verdict: bto.Block}, {verdict: bto.Warn}, {verdict: bto.Pass}}
+	for _, s := range sections {
+		if s.Verdict != "" {
+			counts[len(counts)-1-rank(s.Verdict)].sections++
+		}
+	}
+	return slices.DeleteFunc(counts, func(c verdictCount) bool { return c.sections == 0 })
 }

@@ -146,11 +146,7 @@ func (t *textWriter) table(table Table) {
 	t.title(table.Title)
 	var rows [][]cell
 	add := func(texts []string, tone tone) {
-		row := make([]cell, len(texts))
-		for i, text := range texts {
-			row[i] = cell{oneLine(text), tone}
-		}
-		rows = append(rows, row)
+		rows = append(rows, each(texts, func(text string) cell { return cell{oneLine(text), tone} }))
 	}
 	if len(table.Header) > 0 {
 		add(table.Header, faint)
@@ -168,20 +164,20 @@ func (t *textWriter) bars(b Bars) {
 	for i, bar := range b.Bars {
 		chart, value := cell{notMeasured, faint}, ""
 		if measured(bar.Value) {
-			chart, value = cell{s.bar(*bar.Value), remark}, s.spell(bar.Value)
+			chart, value = cell{s.bar(*bar.Value, chartColumns), remark}, s.spell(bar.Value)
 		}
 		rows[i] = []cell{{text: oneLine(bar.Label)}, chart, {text: value}, {oneLine(bar.Note), faint}}
 	}
 	t.grid(rows, []bool{false, false, true, false})
 }
 
-func (s scale) bar(v float64) string {
-	full := int(math.Round(s.share(v) * chartColumns))
-	return strings.Repeat("█", full) + strings.Repeat("░", chartColumns-full)
+func (s scale) bar(v float64, width int) string {
+	full := int(math.Round(s.share(v) * float64(width)))
+	return strings.Repeat("█", full) + strings.Repeat("░", width-full)
 }
 
 func (t *textWriter) ranges(b Ranges) {
-	t.title(join(" ", b.Title, "(scale "+number(b.Min)+" to "+number(b.Max)+")"))
+	t.title(b.title())
 	s := b.scale()
 	rows := make([][]cell, len(b.Ranges))
 	for i, r := range b.Ranges {

@@ -10,8 +10,10 @@ import (
 )
 
 // visible spells out whatever in s would act on a terminal, reorder the text
-// around it, not be seen, or be illegal in XML. Tabs and line ends stay.
+// around it, not be seen, or be illegal in XML. Tabs and line ends stay. All
+// text passes through here, whatever the format.
 func visible(s string) string {
+	s = inertInline(s)
 	if !strings.ContainsFunc(s, isHidden) {
 		return s
 	}
@@ -87,7 +89,7 @@ func columns(s string) int {
 }
 
 func runeColumns(r rune) int {
-	if r < utf8.RuneSelf {
+	if r < '\u0300' || r >= '─' && r <= '●' { // Latin, and what charts are drawn with
 		return 1
 	}
 	if unicode.In(r, unicode.Mn, unicode.Me, unicode.Cf) {

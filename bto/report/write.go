@@ -11,7 +11,12 @@ type Format string
 
 // The formats.
 const (
-	Text Format = "text" // for a terminal
+	Text     Format = "text"     // for a terminal
+	Markdown Format = "markdown" // for a pull request's comment, and cut to fit one
+	HTML     Format = "html"     // one page that runs no script and fetches nothing
+	SARIF    Format = "sarif"    // version 2.1.0, for code scanning
+	JUnit    Format = "junit"    // XML, with a test case for each section that has a verdict
+	GitHub   Format = "github"   // annotations, for the log of a GitHub Actions step
 )
 
 // Options choose how a document is written. The zero value is plain text.
@@ -21,15 +26,29 @@ type Options struct {
 	Color bool
 }
 
-// Write writes doc to w.
+// Write writes doc to w. The same document always gives the same bytes.
 func Write(w io.Writer, doc Document, opts Options) error {
-	// A bufio.Writer keeps its first error for Flush, so the writers check none.
+	// A bufio.Writer keeps its first error for Flush, so single writes go unchecked.
 	out := bufio.NewWriterSize(w, 64<<10)
+	var err error
 	switch opts.Format {
 	case Text, "":
 		writeText(out, doc, opts.Color)
+	case Markdown:
+		_, err = out.WriteString(markdown(doc))
+	case HTML:
+		writeHTML(out, doc)
+	case SARIF:
+		err = writeSARIF(out, doc)
+	case JUnit:
+		err = writeJUnit(out, doc)
+	case GitHub:
+		writeAnnotations(out, doc)
 	default:
-		return fmt.Errorf("unknown format %q", opts.Format)
+		err = fmt.Errorf("unknown format %q; use text, markdown, html, sarif, junit or github", opts.Format)
+	}
+	if err != nil {
+		return err
 	}
 	return out.Flush()
 }
