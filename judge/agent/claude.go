@@ -97,6 +97,10 @@ func (c *claude) Run(ctx context.Context, task Task) (Transcript, error) {
 	}
 	defer func() { _ = os.RemoveAll(home) }()
 
+	// The client takes skills from the folders above, up to a repository's top.
+	if top := filepath.Join(task.Dir, ".git"); configuredAbove(task.Dir) && os.Mkdir(top, 0o750) == nil {
+		defer func() { _ = os.Remove(top) }()
+	}
 	tools := chooseTools(c.grants, task)
 	argv, err := c.command(task, tools, home)
 	if err != nil {
@@ -183,13 +187,28 @@ func writePlugin(dir string, task Task) (string, error) {
 	return plugin, err
 }
 
+func foldersAbove(dir string) []string {
+	var folders []string
+	for parent := filepath.Dir(dir); parent != dir; dir, parent = parent, filepath.Dir(parent) {
+		folders = append(folders, parent)
+	}
+	return folders
+}
+
+func configuredAbove(dir string) bool {
+	return slices.ContainsFunc(foldersAbove(dir), func(folder string) bool {
+		_, err := os.Stat(filepath.Join(folder, ".claude"))
+		return err == nil
+	})
+}
+
 // memoryAbove lists the instructions that the client would read from the
-// folders above dir.
+// folders above dir, even past a repository's top.
 func memoryAbove(dir string) []string {
 	var patterns []string
-	for parent := filepath.Dir(dir); parent != dir; dir, parent = parent, filepath.Dir(parent) {
+	for _, folder := range foldersAbove(dir) {
 		for _, name := range []string{"CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".claude/CLAUDE.md", ".claude/rules/**"} {
-			patterns = append(patterns, filepath.ToSlash(filepath.Join(parent, name)))
+			patterns = append(patterns, filepath.ToSlash(filepath.Join(folder, name)))
 		}
 	}
 	return patterns
