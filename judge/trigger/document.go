@@ -1,0 +1,218 @@
+package trigger
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/btokit/btokit/bto"
+	"github.com/btokit/btokit/bto/report"
+)
+
+const noSkill = "(none)"
+
+// Document lays the result out for reading.
+func (r *Result) Document() report.Document {
+	doc := report.Document{Title: "Triggers", Verdict: r.Verdict}
+	if r.Reason != "" {
+		severity := bto.Error
+		if r.Verdict == bto.Warn {
+			severity = bto.Warning
+		}
+		doc.Summary = append(doc.Summary, report.Banner{Severity: severity, Text: r.Reason})
+	}
+	if len(r.Skills) == 0 {
+		return doc
+	}
+	doc.Blocks = []report.Block{r.setup()}
+	for _, skill := range r.Skills {
+		if section := r.section(skill.Name, skill.Path); len(section.Blocks) > 0 {
+			doc.Sections = append(doc.Sections, section)
+		}
+	}
+	if section := r.section("", ""); len(section.Blocks) > 0 {
+		doc.Sections = append(doc.Sections, section)
+	}
+	if r.Runs == 0 {
+		return doc
+	}
+	rates := []report.Bar{
+		{Label: "Queries passed", Value: r.PassRate},
+		bar("Precision", r.Precision, "needs near misses, and a load"),
+		bar("Recall", r.Recall, "needs queries that should trigger"),
+	}
+	if len(r.Skills) > 1 {
+		doc.Sections = append(doc.Sections, r.catalog())
+		rates = append(rates, report.Bar{Label: "Accuracy", Value: r.Accuracy}, bar("Coverage", r.Coverage, "needs queries that should trigger"))
+	}
+	doc.Summary = slices.Insert(doc.Summary, 0, report.Block(report.Bars{Max: 1, Bars: rates}))
+	return doc
+}
+
+func bar(label string, value *float64, whyMissing string) report.Bar {
+	if value != nil {
+		whyMissing = ""
+	}
+	return report.Bar{Label: label, Value: value, Note: whyMissing}
+}
+
+func (r *Result) setup() report.Fields {
+	runs := fmt.Sprintf("%d judged", r.Runs)
+	if r.ErroredRuns > 0 {
+		runs += fmt.Sprintf(", %d errored", r.ErroredRuns)
+	}
+	if r.SkippedRuns > 0 {
+		runs += fmt.Sprintf(", %d not done", r.SkippedRuns)
+	}
+	cost := "unknown"
+	if r.Usage.CostUSD != nil {
+		cost = fmt.Sprintf("$%.4f", *r.Usage.CostUSD)
+	}
+	if tokens := r.Usage.InputTokens + r.Usage.OutputTokens; tokens > 0 {
+		cost += fmt.Sprintf(", %d tokens", tokens)
+	}
+	fields := report.Fields{
+		{Label: "Agent", Value: r.Agent.String()},
+		{Label: "Runs", Value: fmt.Sprintf("%s (%d a query; it triggers from a rate of %g)", runs, r.RunsPerQuery, r.Threshold)},
+		{Label: "Cost", Value: cost},
+	}
+	if len(r.Ignored) > 0 {
+		fields = append(fields, report.Field{Label: "Not honoured by the agent", Value: strings.Join(r.Ignored, ", ")})
+	}
+	return fields
+}
+
+// section shows the queries about one skill, or those that want none.
+func (r *Result) section(skill, path string) report.Section {
+	section := report.Section{Title: cmp.Or(skill, "No skill should load"), Verdict: bto.Pass}
+	table := report.Table{Header: []string{"Result", "Should load", "Loaded", "Query"}}
+	var findings report.Findings
+	passed := 0
+	for _, q := range r.Queries {
+		if q.Skill != skill {
+			continue
+		}
+		word, should := "pass", "no"
+		switch {
+		case q.failed():
+			word, section.Verdict = "FAIL", bto.Worst(section.Verdict, r.missVerdict())
+		case q.Pass == nil:
+			word = "unknown"
+		default:
+			passed++
+		}
+		if q.Runs < r.RunsPerQuery {
+			section.Verdict = bto.Inconclusive
+		}
+		if q.ShouldTrigger {
+			should = "yes"
+		}
+		table.Rows = append(table.Rows, []string{word, should, q.loads(), shorten(q.Text)})
+		if q.failed() && path != "" {
+			findings = append(findings, r.finding(q, path))
+		}
+	}
+	if len(table.Rows) > 0 {
+		section.Note, section.Blocks = fmt.Sprintf("%d of %d queries passed", passed, len(table.Rows)), []report.Block{table}
+	}
+	if len(findings) > 0 {
+		section.Blocks = append(section.Blocks, findings)
+	}
+	return section
+}
+
+// missVerdict is what a failed query amounts to under the caller's gate.
+func (r *Result) missVerdict() bto.Verdict {
+	if r.Verdict == bto.Warn {
+		return bto.Warn
+	}
+	return bto.Block
+}
+
+func (q QueryResult) loads() string {
+	var parts []string
+	if q.Runs > 0 {
+		parts = append(parts, fmt.Sprintf("%d/%d", q.Triggers, q.Runs))
+	}
+	for _, name := range slices.Sorted(maps.Keys(q.Loaded)) {
+		if name != q.Skill {
+			parts = append(parts, fmt.Sprintf("%s %d/%d", name, q.Loaded[name], q.Runs))
+		}
+	}
+	if len(q.Errors) > 0 {
+		parts = append(parts, fmt.Sprintf("%d errored", len(q.Errors)))
+	}
+	return cmp.Or(strings.Join(parts, ", "), "not run")
+}
+
+func (r *Result) finding(q QueryResult, path string) bto.Finding {
+	f := bto.Finding{
+		Check: "trigger-miss", Severity: bto.Error, Position: bto.Position{File: path, Line: 1, Column: 1},
+		Message: fmt.Sprintf("loaded in %d of %d runs for %q", q.Triggers, q.Runs, shorten(q.Text)),
+		Remedy:  "say in the description that the skill is for requests like this",
+	}
+	if !q.ShouldTrigger {
+		f.Check, f.Remedy = "trigger-overuse", "narrow the description, or say in it what the skill is not for"
+	}
+	if r.Verdict != bto.Block {
+		f.Severity = bto.Warning
+	}
+	return f
+}
+
+func (r *Result) catalog() report.Section {
+	rate := func(value *float64) string {
+		if value == nil {
+			return "-"
+		}
+		return fmt.Sprintf("%.2f", *value)
+	}
+	table := report.Table{Header: []string{"Skill", "Precision", "Recall", "Overuse", "Note"}}
+	for _, s := range r.Skills {
+		note := ""
+		if s.TakesTooMuch {
+			note = "takes too much: narrow its description"
+		} else if s.Recall == nil {
+			note = "no query for it was judged"
+		}
+		table.Rows = append(table.Rows, []string{s.Name, rate(s.Precision), rate(s.Recall), rate(s.Overuse), note})
+	}
+	section := report.Section{Title: "Catalog", Blocks: []report.Block{table, r.matrix()}}
+	if len(r.Uncovered) > 0 {
+		list := report.List{Title: "Queries that no skill takes"}
+		for _, text := range r.Uncovered {
+			list.Items = append(list.Items, shorten(text))
+		}
+		section.Blocks = append(section.Blocks, list)
+	}
+	return section
+}
+
+// matrix leaves out the skills that were neither wanted nor loaded.
+func (r *Result) matrix() report.Matrix {
+	var names []string
+	for _, s := range r.Skills {
+		if s.TruePositives+s.FalseNegatives+s.FalsePositives > 0 {
+			names = append(names, s.Name)
+		}
+	}
+	index := func(name string) int {
+		if name == "" {
+			return len(names)
+		}
+		return slices.Index(names, name)
+	}
+	titles := append(slices.Clone(names), noSkill)
+	m := report.Matrix{Title: "Runs by the skill wanted (rows) and loaded (columns)", Rows: titles, Columns: titles}
+	for range titles {
+		m.Counts = append(m.Counts, make([]int, len(titles)))
+	}
+	for _, cell := range r.Confusion {
+		if row, column := index(cell.Wanted), index(cell.Loaded); row >= 0 && column >= 0 {
+			m.Counts[row][column] = cell.Runs
+		}
+	}
+	return m
+}

@@ -1,0 +1,121 @@
+package trigger
+
+import (
+	"github.com/btokit/btokit/bto"
+	"github.com/btokit/btokit/bto/model"
+	"github.com/btokit/btokit/judge/agent"
+)
+
+const schema = "btokit/trigger/v1"
+
+// A Result says which skills loaded for which queries. Its rates count runs,
+// and leave out those that errored or never started; a rate of no runs is nil.
+type Result struct {
+	Schema string `json:"schema"`
+	// Verdict is INCONCLUSIVE if a run is missing, BLOCK if too few queries
+	// passed, and WARN if some failed or the queries are all of one class.
+	Verdict bto.Verdict `json:"verdict"`
+	// Reason explains any verdict but PASS.
+	Reason string `json:"reason,omitempty"`
+
+	Agent        agent.Identity `json:"agent,omitzero"`
+	RunsPerQuery int            `json:"runs_per_query"`
+	Threshold    float64        `json:"threshold"`
+	// Runs were judged, ErroredRuns failed twice, and SkippedRuns were stopped by a cap.
+	Runs        int `json:"runs"`
+	ErroredRuns int `json:"errored_runs"`
+	SkippedRuns int `json:"skipped_runs"`
+
+	// PassRate is the share of the judged queries that passed.
+	PassRate *float64 `json:"pass_rate"`
+	// Precision and Recall are over all the skills.
+	Precision *float64 `json:"precision"`
+	Recall    *float64 `json:"recall"`
+	// Accuracy is the share of runs that did what their labels ask.
+	Accuracy *float64 `json:"accuracy"`
+	// Coverage is the share of the queries that want a skill and get one, right
+	// or wrong. Uncovered are the rest.
+	Coverage  *float64 `json:"coverage"`
+	Uncovered []string `json:"uncovered"`
+
+	Skills []SkillResult `json:"skills"`
+	// Queries are in the order of [Config.Queries].
+	Queries []QueryResult `json:"queries"`
+	// Confusion holds the cells of the confusion matrix that are not 0.
+	Confusion []Cell `json:"confusion"`
+
+	// Ignored names what the agent could not honour.
+	Ignored []string `json:"ignored,omitempty"`
+	// Usage is what this call spent, which leaves out resumed runs.
+	Usage model.Usage `json:"usage"`
+}
+
+// A SkillResult is how one skill fared.
+type SkillResult struct {
+	Name string `json:"name"`
+	Path string `json:"path"`
+	// The runs in which it should have loaded and did, should have and did not,
+	// should not have and did, and should not have and did not.
+	TruePositives  int `json:"true_positives"`
+	FalseNegatives int `json:"false_negatives"`
+	FalsePositives int `json:"false_positives"`
+	TrueNegatives  int `json:"true_negatives"`
+
+	// Precision is the share of its loads that were wanted.
+	Precision *float64 `json:"precision"`
+	// Recall is the share of the runs that wanted it in which it loaded.
+	Recall *float64 `json:"recall"`
+	// Overuse is the share of the runs not meant for it in which it loaded.
+	Overuse *float64 `json:"overuse"`
+	// TakesTooMuch marks a skill that takes two or more queries not meant for
+	// it, with an Overuse of a quarter or more.
+	TakesTooMuch bool `json:"takes_too_much"`
+}
+
+// A QueryResult is how one query fared.
+type QueryResult struct {
+	Query
+	// Runs were judged, and Triggers of them loaded the query's skill, or, if
+	// it names none, any.
+	Runs        int      `json:"runs"`
+	Triggers    int      `json:"triggers"`
+	TriggerRate *float64 `json:"trigger_rate"`
+	// Pass is nil if no run was judged.
+	Pass *bool `json:"pass"`
+	// Loaded counts the runs in which each skill loaded.
+	Loaded map[string]int `json:"loaded"`
+	// Errors holds the cause of each errored run.
+	Errors []string `json:"errors,omitempty"`
+}
+
+// A Cell counts the runs that wanted one skill and loaded another, or the
+// same. An empty name is no skill. A run that loads two skills is in two cells.
+type Cell struct {
+	Wanted string `json:"wanted"`
+	Loaded string `json:"loaded"`
+	Runs   int    `json:"runs"`
+}
+
+// Aborted returns the result that reports err, a refusal by [Run], [Load] or [Find].
+func Aborted(err error) *Result {
+	r := newResult()
+	r.Verdict, r.Reason = bto.Abort, err.Error()
+	return r
+}
+
+func newResult() *Result {
+	return &Result{Schema: schema, Uncovered: []string{}, Skills: []SkillResult{}, Queries: []QueryResult{}, Confusion: []Cell{}}
+}
+
+// Misses returns the queries that failed. As JSON they are a trigger set.
+func (r *Result) Misses() []Query {
+	misses := []Query{}
+	for _, q := range r.Queries {
+		if q.failed() {
+			misses = append(misses, q.Query)
+		}
+	}
+	return misses
+}
+
+func (q QueryResult) failed() bool { return q.Pass != nil && !*q.Pass }

@@ -1,0 +1,227 @@
+// Package trigger finds out whether an agent loads the right skill.
+//
+//	queries, err := trigger.Find(skill) // the trigger sets in its evals folder
+//	result, err := trigger.Run(ctx, trigger.Config{Agent: a, Queries: queries}, skill)
+//
+// Each query is run a few times in a fresh folder, and judged on the whole
+// transcript. One skill gets its precision and recall. Several are offered
+// together, as a catalog, which also shows which skill takes whose queries.
+package trigger
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/btokit/btokit/bto"
+	"github.com/btokit/btokit/bto/model"
+	"github.com/btokit/btokit/judge/agent"
+	"github.com/btokit/btokit/judge/internal/runner"
+)
+
+const (
+	defaultRuns        = 3
+	maxRuns            = 1000
+	defaultThreshold   = 0.5
+	defaultMaxTurns    = 10
+	defaultConcurrency = 4
+)
+
+// Config says what to run. Agent and Queries are required.
+type Config struct {
+	Agent   agent.Agent
+	Queries []Query
+	// Runs is how often each query is run. Default 3.
+	Runs int
+	// Threshold is the share of its runs from which a query counts as
+	// triggering. Default 0.5.
+	Threshold float64
+	// MinPassRate is the share of queries that must pass. Default 1.
+	MinPassRate float64
+
+	// MaxTurns ends a run, which is then judged as far as it got. Default 10.
+	MaxTurns int
+	// Timeout ends a run as errored. Default 600 s.
+	Timeout time.Duration
+	// Concurrency defaults to 4.
+	Concurrency int
+	// MaxCostUSD keeps a run from starting if it is expected to pass this cost.
+	MaxCostUSD float64
+
+	// Journal is a folder in which finished runs are kept until all are done,
+	// so that the same call resumes after an interruption. Default: none.
+	Journal string
+	// Progress is called before the first run and after each, one call at a time.
+	Progress func(Progress)
+}
+
+// Progress is how far a [Run] has come.
+type Progress struct {
+	// Done counts runs, Resumed those of them that the journal held.
+	Done, Resumed, Total int
+	// Query is empty in the first call. Otherwise it is that of the run which
+	// just ended, with the skills that it Loaded, or its Error.
+	Query  string
+	Loaded []string
+	Error  string
+}
+
+// Run offers skills to the agent, all together, and runs every query. A
+// command can stand for a skill.
+func Run(ctx context.Context, cfg Config, skills ...*bto.Artifact) (*Result, error) {
+	cfg, err := cfg.withDefaults()
+	if err != nil {
+		return nil, err
+	}
+	names, err := namesOf(skills)
+	if err != nil {
+		return nil, err
+	}
+	queries, prompts, err := plan(cfg.Queries, names, cfg.Runs)
+	if err != nil {
+		return nil, err
+	}
+	s := &session{cfg: cfg, skills: skills, runner: runner.New(cfg.Agent, cfg.MaxCostUSD)}
+	if s.journal, err = openJournal(ctx, cfg, skills); err != nil {
+		return nil, err
+	}
+	if err := s.runAll(ctx, prompts); err != nil {
+		return nil, err
+	}
+	result := s.summarize(queries, prompts)
+	if result.ErroredRuns+result.SkippedRuns == 0 {
+		s.journal.discard()
+	}
+	return result, nil
+}
+
+func (cfg Config) withDefaults() (Config, error) {
+	isShare := func(x float64) bool { return x >= 0 && x <= 1 }
+	switch {
+	case cfg.Agent == nil:
+		return cfg, errors.New("there is no agent to run the queries: set Config.Agent")
+	case cfg.Runs < 0 || cfg.Runs > maxRuns:
+		return cfg, fmt.Errorf("%d runs of each query: give from 1 to %d", cfg.Runs, maxRuns)
+	case !isShare(cfg.Threshold):
+		return cfg, fmt.Errorf("the threshold is %g: give a share of runs, up to 1", cfg.Threshold)
+	case !isShare(cfg.MinPassRate):
+		return cfg, fmt.Errorf("the least pass rate is %g: give a share of queries, up to 1", cfg.MinPassRate)
+	case cfg.MaxTurns < 0 || cfg.Timeout < 0 || cfg.Concurrency < 0 || !(cfg.MaxCostUSD >= 0):
+		return cfg, errors.New("the turns, timeout, concurrency and cost cap cannot be negative")
+	}
+	cfg.Runs = cmp.Or(cfg.Runs, defaultRuns)
+	cfg.Threshold = cmp.Or(cfg.Threshold, defaultThreshold)
+	cfg.MinPassRate = cmp.Or(cfg.MinPassRate, 1)
+	cfg.MaxTurns = cmp.Or(cfg.MaxTurns, defaultMaxTurns)
+	cfg.Concurrency = cmp.Or(cfg.Concurrency, defaultConcurrency)
+	return cfg, nil
+}
+
+func namesOf(skills []*bto.Artifact) ([]string, error) {
+	if len(skills) == 0 {
+		return nil, bto.ErrNoArtifact
+	}
+	var names []string
+	paths := map[string]string{}
+	for _, a := range skills {
+		if a.Kind != bto.Skill && a.Kind != bto.Command {
+			return nil, fmt.Errorf("%s is of the kind %s, which is not loaded by its description; give a skill or a command", a.Main.Path, a.Kind)
+		}
+		if other, taken := paths[a.Name()]; taken {
+			return nil, fmt.Errorf("%s and %s are both named %s; leave one out, or rename it", other, a.Main.Path, a.Name())
+		}
+		paths[a.Name()], names = a.Main.Path, append(names, a.Name())
+	}
+	return names, nil
+}
+
+// An outcome is what is kept of a run. The zero outcome is a run that never started.
+type outcome struct {
+	Judged     bool     `json:"judged"`
+	Loaded     []string `json:"loaded"`
+	AnswerOnly bool     `json:"answer_only,omitempty"`
+	Ignored    []string `json:"ignored,omitempty"`
+	err        string
+}
+
+// A session is one call of Run.
+type session struct {
+	cfg     Config
+	skills  []*bto.Artifact
+	runner  *runner.Runner
+	journal *journal
+
+	mu       sync.Mutex
+	progress Progress
+	usage    model.Usage
+	stopped  error // the cap that was reached
+}
+
+func (s *session) runAll(ctx context.Context, prompts []*prompt) error {
+	for _, p := range prompts {
+		for repeat := range p.runs {
+			if p.runs[repeat] = s.journal.lookup(p.text, repeat); p.runs[repeat].Judged {
+				s.progress.Resumed++
+			}
+		}
+	}
+	s.progress.Done, s.progress.Total = s.progress.Resumed, len(prompts)*s.cfg.Runs
+	if s.cfg.Progress != nil {
+		s.cfg.Progress(s.progress)
+	}
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.SetLimit(s.cfg.Concurrency)
+	// Every query gets one run before any gets two, in case the budget ends.
+	for repeat := range s.cfg.Runs {
+		for _, p := range prompts {
+			if !p.runs[repeat].Judged && groupCtx.Err() == nil {
+				group.Go(func() error { return s.runOne(groupCtx, p, repeat) })
+			}
+		}
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return ctx.Err()
+}
+
+func (s *session) runOne(ctx context.Context, p *prompt, repeat int) error {
+	s.mu.Lock()
+	stopped := s.stopped != nil
+	s.mu.Unlock()
+	if stopped {
+		return nil
+	}
+	t, err := s.runner.Do(ctx, runner.Job{Task: agent.Task{
+		Prompt: p.text, Skills: s.skills, MaxTurns: s.cfg.MaxTurns, Timeout: s.cfg.Timeout, Repeat: repeat,
+	}})
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.usage = s.usage.Add(t.Usage)
+	switch {
+	case errors.Is(err, model.ErrBudget):
+		s.stopped = cmp.Or(s.stopped, err)
+		return nil
+	case err != nil:
+		return err
+	case t.Ending == agent.Errored:
+		p.runs[repeat] = outcome{err: cmp.Or(t.Error, "the agent reported an error")}
+	default:
+		p.runs[repeat] = outcome{Judged: true, Loaded: t.Skills, AnswerOnly: t.AnswerOnly, Ignored: t.Ignored}
+		if err := s.journal.record(p.text, repeat, p.runs[repeat]); err != nil {
+			return err
+		}
+	}
+	s.progress.Done++
+	s.progress.Query, s.progress.Loaded, s.progress.Error = p.text, p.runs[repeat].Loaded, p.runs[repeat].err
+	if s.cfg.Progress != nil {
+		s.cfg.Progress(s.progress)
+	}
+	return nil
+}
