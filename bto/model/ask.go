@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -41,6 +43,9 @@ func Ask[T any](ctx context.Context, m Model, req Request, check func(T) error) 
 		said := resp.Text
 		if strings.TrimSpace(said) == "" {
 			said = "(no reply)" // services reject an empty turn
+			if resp.Finish == CutOff && req.MaxTokens > 0 {
+				req.MaxTokens = max(2*req.MaxTokens, roomToThink)
+			}
 		}
 		req.Messages = append(slices.Clip(req.Messages),
 			Message{Role: Assistant, Text: said},
@@ -49,11 +54,15 @@ func Ask[T any](ctx context.Context, m Model, req Request, check func(T) error) 
 	}
 }
 
+// roomToThink is for the repair of a reply whose tokens all went on reasoning,
+// which asking for brevity does not shorten.
+const roomToThink = 8192
+
 // maxObjectStarts keeps the search for JSON linear in a reply full of braces.
-const maxObjectStarts = 32
+const maxObjectStarts = 256
 
 func decodeReply[T any](resp Response, check func(T) error) (T, error) {
-	var none, answer T
+	var none T
 	switch {
 	case resp.Finish == CutOff:
 		return none, errors.New("it was cut off at the token limit")
@@ -66,42 +75,84 @@ func decodeReply[T any](resp Response, check func(T) error) (T, error) {
 	if thought, ok := strings.CutPrefix(strings.TrimSpace(rest), "<think>"); ok {
 		_, rest, _ = strings.Cut(thought, "</think>")
 	}
-	var accepted []byte
-	var rejection error
-	for range maxObjectStarts {
-		start := strings.IndexByte(rest, '{')
-		if start < 0 {
-			break
+	objects, err := findObjects(rest)
+	if err != nil {
+		return none, err
+	}
+	return choose(objects, check)
+}
+
+var (
+	errNoObject   = errors.New("it holds no JSON object")
+	errUnfinished = errors.New("its JSON is unfinished or in too many pieces")
+	errTwoAnswers = errors.New("it holds two different answers")
+
+	// opensWithKey tells a failed try at JSON from a brace in prose.
+	opensWithKey = regexp.MustCompile(`^\{\s*"`)
+)
+
+// findObjects returns at least one JSON object from text. Broken JSON spoils
+// the objects beside it: they may be its fragments, or it the real answer.
+func findObjects(text string) ([]json.RawMessage, error) {
+	var objects []json.RawMessage
+	malformed := errNoObject
+	for starts := 0; strings.Contains(text, "{"); starts++ {
+		text = text[strings.IndexByte(text, '{'):]
+		object, length, err := firstObject(text)
+		switch {
+		case starts == maxObjectStarts || errors.Is(err, io.ErrUnexpectedEOF):
+			return nil, errUnfinished
+		case err == nil:
+			objects = append(objects, object)
+		case opensWithKey.MatchString(text):
+			return nil, err
+		default:
+			malformed = err
 		}
-		object, length, err := firstObject(rest[start:])
-		rest = rest[start+length:]
+		text = text[length:]
+	}
+	if objects == nil {
+		return nil, malformed
+	}
+	return objects, nil
+}
+
+// choose returns the one answer among objects. A second answer, even a rejected
+// one, spoils it: either may be quoted from the text under review.
+func choose[T any](objects []json.RawMessage, check func(T) error) (T, error) {
+	var (
+		none, answer               T
+		accepted                   []byte
+		rejection                  error
+		acceptedKeys, rejectedKeys map[string]json.RawMessage
+	)
+	for _, object := range objects {
 		var candidate T
-		if err == nil {
-			err = json.Unmarshal(object, &candidate)
-		}
+		err := json.Unmarshal(object, &candidate)
 		if err == nil && check != nil {
 			err = check(candidate)
 		}
 		if err != nil {
-			if rejection == nil || object != nil {
-				rejection = err
-			}
+			rejection = err
+			_ = json.Unmarshal(object, &rejectedKeys) // it is a valid object
 			continue
 		}
-		// A second answer may be one quoted from the text under review.
 		canonical, _ := json.Marshal(candidate)
-		if accepted != nil && !slices.Equal(accepted, canonical) {
-			return none, errors.New("it holds two different answers")
+		if acceptedKeys != nil && !slices.Equal(accepted, canonical) {
+			return none, errTwoAnswers
 		}
 		answer, accepted = candidate, canonical
+		_ = json.Unmarshal(object, &acceptedKeys)
 	}
-	switch {
-	case accepted != nil:
-		return answer, nil
-	case rejection != nil:
+	if acceptedKeys == nil {
 		return none, rejection
 	}
-	return none, errors.New("it holds no JSON object")
+	for key := range acceptedKeys {
+		if _, both := rejectedKeys[key]; both {
+			return none, errTwoAnswers
+		}
+	}
+	return answer, nil
 }
 
 // firstObject reads the object that opens text. If that is malformed, length
@@ -115,7 +166,7 @@ func firstObject(text string) (object json.RawMessage, length int, err error) {
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		length = min(max(int(syntax.Offset)-1, 1), len(text))
 	}
-	return nil, length, fmt.Errorf("its JSON is malformed or unfinished (%w)", err)
+	return nil, length, fmt.Errorf("its JSON is malformed (%w)", err)
 }
 
 // Quote returns text as data for a prompt. The boundary around it is made

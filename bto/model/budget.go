@@ -64,27 +64,24 @@ func (b *Budget) Used() Usage {
 // cappedReplyTokens bounds a reply that the request leaves unbounded.
 const cappedReplyTokens = 8192
 
-// spend makes one call within the budget.
-func (b *Budget) spend(ctx context.Context, req Request, price *Price, call completer) (Response, error) {
+// worstCase returns the most that req could use, after giving it a bound if a
+// cap needs one.
+func (b *Budget) worstCase(req *Request, price *Price) (amount, error) {
 	worst := amount{calls: 1}
-	if b.Tokens > 0 || b.CostUSD > 0 {
-		req.MaxTokens = cmp.Or(req.MaxTokens, cappedReplyTokens)
-		encoded, err := json.Marshal(req)
-		if err != nil {
-			return Response{}, fmt.Errorf("the request is not valid: %w", err)
-		}
-		input := len(encoded) + len(req.Schema) // adapters state the schema in the prompt too
-		worst.tokens = input + req.MaxTokens
-		if price != nil {
-			worst.usd = price.of(input, req.MaxTokens)
-		}
+	if b.Tokens == 0 && b.CostUSD == 0 {
+		return worst, nil
 	}
-	if err := b.reserve(ctx, worst); err != nil {
-		return Response{}, err
+	req.MaxTokens = cmp.Or(req.MaxTokens, cappedReplyTokens)
+	encoded, err := json.Marshal(req)
+	if err != nil {
+		return worst, fmt.Errorf("the request is not valid: %w", err)
 	}
-	resp, err := call(ctx, req)
-	b.settle(worst, resp.Usage, err)
-	return resp, err
+	input := len(encoded) + len(req.Schema) // adapters state the schema in the prompt too
+	worst.tokens = input + req.MaxTokens
+	if price != nil {
+		worst.usd = price.of(input, req.MaxTokens)
+	}
+	return worst, nil
 }
 
 // reserve waits while only the calls in flight stand in the way, since they
@@ -127,17 +124,18 @@ func (b *Budget) refusal(spent, next amount) error {
 	return nil
 }
 
-func (b *Budget) settle(worst amount, usage Usage, err error) {
-	charge := worst
+// charge records a try that was made. If its use is unknown, it costs the worst.
+func (b *Budget) charge(worst amount, usage Usage, err error) {
+	cost := worst
 	failure, _ := errors.AsType[*ServiceError](err)
 	switch tokens := usage.InputTokens + usage.OutputTokens; {
 	case tokens > 0:
-		charge = amount{calls: max(usage.Calls, 1), tokens: tokens}
+		cost = amount{calls: max(usage.Calls, 1), tokens: tokens}
 		if usage.CostUSD != nil {
-			charge.usd = *usage.CostUSD
+			cost.usd = *usage.CostUSD
 		}
 	case failure != nil && failure.Status >= 300: // turned away, so not billed
-		charge = amount{calls: 1}
+		cost = amount{calls: 1}
 	}
 
 	b.mu.Lock()
@@ -146,7 +144,18 @@ func (b *Budget) settle(worst amount, usage Usage, err error) {
 	if usage.Calls+usage.Cached == 0 {
 		b.failed++
 	}
-	b.spent = b.spent.plus(charge)
+	b.spent = b.spent.plus(cost)
+	b.release(worst)
+}
+
+// cancel gives back the reservation of a try that was never made.
+func (b *Budget) cancel(worst amount) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.release(worst)
+}
+
+func (b *Budget) release(worst amount) {
 	b.reserved = b.reserved.plus(amount{-worst.calls, -worst.tokens, -worst.usd})
 	if b.reserved.calls == 0 {
 		b.reserved = amount{} // drops the rounding error

@@ -2,8 +2,9 @@
 //
 // Every stage takes a [Model]. Use an adapter from a package below this one,
 // wrap a client of your own with [Func], or script one with
-// [github.com/btokit/btokit/bto/model/modeltest.Fake]. This package holds no
-// HTTP client.
+// [github.com/btokit/btokit/bto/model/modeltest.Fake]. Give it to [Wrap] for a
+// timeout, retries, limits, a [Budget] and a cache. [Ask] gets a checked,
+// structured answer from it. This package holds no HTTP client.
 package model
 
 import (

@@ -64,8 +64,8 @@ func (e *ServiceError) Error() string {
 	return fmt.Sprintf("status %d: %s", e.Status, e.Message)
 }
 
-// Wrap returns m with, from the outside in: a cache, retries, limits on
-// concurrency and rate, a budget, a price and a timeout. So a cache hit waits
+// Wrap returns m with, from the outside in: a cache, retries, a budget, limits
+// on concurrency and rate, a price and a timeout. So a cache hit waits
 // for nothing and costs nothing, and every retry counts against the limits.
 func Wrap(m Model, cfg Config) (Model, error) {
 	cfg.Timeout = cmp.Or(cfg.Timeout, 180*time.Second)
@@ -170,18 +170,38 @@ func (w *wrapper) retry(ctx context.Context, req Request) (Response, error) {
 	}
 }
 
-// admit makes one try, once the limits and the budget allow it.
+// admit makes one try, once the budget and the limits allow it. The budget is
+// first, so that a call which it refuses does not queue to hear so.
 func (w *wrapper) admit(ctx context.Context, req Request) (Response, error) {
-	if err := w.slots.Acquire(ctx, 1); err != nil {
+	worst, err := w.Budget.worstCase(&req, w.Price)
+	if err == nil {
+		err = w.Budget.reserve(ctx, worst)
+	}
+	if err != nil {
+		return Response{}, err
+	}
+	if err := w.awaitTurn(ctx); err != nil {
+		w.Budget.cancel(worst)
 		return Response{}, err
 	}
 	defer w.slots.Release(1)
-	turn := w.pace.Reserve()
-	if err := sleep(ctx, turn.Delay()); err != nil {
-		turn.Cancel()
-		return Response{}, err
+	resp, err := w.try(ctx, req)
+	w.Budget.charge(worst, resp.Usage, err)
+	return resp, err
+}
+
+// awaitTurn returns holding a slot, unless it fails.
+func (w *wrapper) awaitTurn(ctx context.Context) error {
+	if err := w.slots.Acquire(ctx, 1); err != nil {
+		return err
 	}
-	return w.Budget.spend(ctx, req, w.Price, w.try)
+	turn := w.pace.Reserve()
+	err := sleep(ctx, turn.Delay())
+	if err != nil {
+		turn.Cancel()
+		w.slots.Release(1)
+	}
+	return err
 }
 
 func (w *wrapper) try(ctx context.Context, req Request) (Response, error) {
