@@ -1,0 +1,5 @@
+package main
+
+import "testing"
+
+func TestWitness(t *testing.T) { runScripts(t, "witness", nil) }
