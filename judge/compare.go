@@ -130,7 +130,7 @@ func (cfg CompareConfig) compare(ctx context.Context, b brief, preface string, t
 	}
 	c := &Comparison{Schema: "btokit/compare/v1", Verdict: bto.Pass, Orders: []Order{}, Omitted: []Omission{}, Provenance: record}
 	if texts[0] == texts[1] {
-		c.Winner, c.Reason = Tie, "the candidates are identical"
+		c.Winner, c.Reason = Tie, "what the judge would be shown is identical"
 		c.Provenance, _ = common.provenanceOf(nil)
 		return c, nil
 	}

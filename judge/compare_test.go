@@ -1,0 +1,80 @@
+package judge_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/btokit/btokit/bto"
+	"github.com/btokit/btokit/bto/model"
+	"github.com/btokit/btokit/bto/model/modeltest"
+	"github.com/btokit/btokit/judge"
+	"github.com/btokit/btokit/provenance"
+)
+
+// preferring returns a judge that favours the candidate that holds word.
+func preferring(word string) *modeltest.Fake {
+	return &modeltest.Fake{Name: "gpt-5.5", Respond: func(req model.Request) (model.Response, error) {
+		if _, b, _ := strings.Cut(req.Messages[0].Text, "candidate B"); strings.Contains(b, word) {
+			return model.Response{Text: `{"reason": "B", "score_a": 4, "score_b": 8}`}, nil
+		}
+		return model.Response{Text: `{"reason": "A", "score_a": 8, "score_b": 4}`}, nil
+	}}
+}
+
+func TestCompareTexts(t *testing.T) {
+	for word, want := range map[string]judge.Winner{"Paris": judge.First, "Lyon": judge.Second, "always A": judge.Tie} {
+		m := preferring(word)
+		c, err := judge.CompareTexts(t.Context(), judge.CompareConfig{Judge: m, Criteria: "brevity"}, "Name the capital.", "Paris", "Lyon")
+		require.NoError(t, err)
+		assert.Equal(t, want, c.Winner)
+		assert.Equal(t, 2, c.Usage.Calls)
+		assert.Contains(t, shown(m), model.Quote("the task", "Name the capital."))
+		assert.Contains(t, m.Requests()[0].System, "brevity")
+		assert.Equal(t, m.Requests()[0].System, m.Requests()[1].System, "one scale")
+	}
+}
+
+func TestCompareIsBlind(t *testing.T) {
+	m := preferring("tabs")
+	cfg := judge.CompareConfig{Judge: m, Authors: []model.Identity{{Name: "claude-opus"}}}
+	old, edited := bto.Parse(bto.Rule, "rules/before.md", "Use spaces."), bto.Parse(bto.Rule, "rules/after.md", "Use tabs.")
+	c, err := judge.Compare(t.Context(), cfg, old, edited)
+	require.NoError(t, err)
+	assert.Equal(t, judge.Second, c.Winner)
+	assert.Equal(t, judge.Order{ShownAsA: judge.Second, Winner: judge.Second, First: 4, Second: 8, Reason: "A"}, c.Orders[1])
+	assert.NotRegexp(t, "before|after|opus", shown(m)+m.Requests()[0].System)
+	assert.Equal(t, "before.md", old.Main.Name)
+}
+
+func TestCompareWithoutAWinner(t *testing.T) {
+	m := &modeltest.Fake{Name: "gpt-5.5", Replies: []string{`{"score_a": 8, "score_b": 4}`, `{"reason": "A"}`, `{"score_a": 11, "score_b": 4}`}}
+	cfg := judge.CompareConfig{Judge: m}
+	c, err := judge.CompareTexts(t.Context(), cfg, "task", "same", "same")
+	require.NoError(t, err)
+	assert.Equal(t, judge.Tie, c.Winner)
+
+	_, err = judge.Compare(t.Context(), cfg, bto.Parse(bto.Rule, "a.md", "a"), bto.Parse(bto.Agent, "b.md", "b"))
+	assert.ErrorContains(t, err, "no rubric in common")
+	_, err = judge.CompareTexts(t.Context(), judge.CompareConfig{}, "task", "a", "b")
+	assert.ErrorContains(t, err, "no judge")
+	_, err = judge.CompareTexts(t.Context(), judge.CompareConfig{Judge: m, Authors: []model.Identity{{Name: "openai/gpt-5.5"}}}, "task", "a", "b")
+	assert.ErrorAs(t, err, new(*provenance.ConflictError))
+	assert.Empty(t, m.Requests())
+
+	c, err = judge.CompareTexts(t.Context(), cfg, "task", "a", "b")
+	require.NoError(t, err)
+	assert.Equal(t, bto.Inconclusive, c.Verdict, "one order is not enough")
+	assert.Empty(t, c.Winner)
+	assert.ErrorIs(t, c.Cause, model.ErrBadReply)
+}
+
+func TestCandidatesThatDifferOnlyInWhatIsNotShown(t *testing.T) {
+	cfg := judge.CompareConfig{Judge: preferring("")}
+	c, err := judge.Compare(t.Context(), cfg, skill(t, skillText, "logo.png", "\x00a"), skill(t, skillText, "logo.png", "\x00b"))
+	require.NoError(t, err)
+	assert.Equal(t, "what the judge would be shown is identical", c.Reason)
+	assert.Len(t, c.Omitted, 2)
+}
