@@ -96,10 +96,10 @@ func (c checker) system(ctx context.Context) error {
 }
 
 func (c checker) history(ctx context.Context) error {
-	req := ask("My cat is named Pepper.")
+	req := ask("Which word shall we spell today?")
 	req.Messages = append(req.Messages,
-		model.Message{Role: model.Assistant, Text: "That is a fine name."},
-		model.Message{Role: model.User, Text: "What is the name of my cat?"})
+		model.Message{Role: model.Assistant, Text: "Today's word is \"pepper\"."},
+		model.Message{Role: model.User, Text: "Please repeat today's word."})
 	return c.says(ctx, req, "pepper")
 }
 
@@ -155,9 +155,9 @@ func (c checker) tools(ctx context.Context) error {
 
 func (c checker) concurrent(ctx context.Context) error {
 	var group errgroup.Group
-	for _, name := range []string{"Ginger", "Olive", "Maple"} {
+	for _, word := range []string{"ginger", "olive", "maple"} {
 		group.Go(func() error {
-			return c.says(ctx, ask("My cat is named "+name+". What is the name of my cat?"), strings.ToLower(name))
+			return c.says(ctx, ask("Write one short sentence with the word \""+word+"\" in it."), word)
 		})
 	}
 	return group.Wait()

@@ -71,7 +71,7 @@ func TestCheckNamesEachBreach(t *testing.T) {
 		"usage must count":     {after: func(c *call) { c.resp.Usage.Calls = 0 }},
 		`finish "length"`:      {after: func(c *call) { c.resp.Finish = "length" }},
 		"it is down":           {after: func(c *call) { c.err = errors.New("it is down") }},
-		"concurrent calls:":    {after: func(c *call) { c.resp.Text = strings.ReplaceAll(c.resp.Text, "Olive", "Maple") }},
+		"concurrent calls:":    {after: func(c *call) { c.resp.Text = strings.ReplaceAll(c.resp.Text, "olive", "maple") }},
 		"a call needs an ID":   {after: func(c *call) { clear(c.resp.ToolCalls) }},
 	} {
 		t.Run(want, func(t *testing.T) {

@@ -12,10 +12,12 @@ import (
 	"github.com/btokit/btokit/bto/model/internal/wire"
 )
 
-// request mends the library's type, which cannot say a temperature of 0.
+// request mends the library's type, which cannot say a temperature of 0, and
+// deprecates the only bound on tokens that some servers know.
 type request struct {
 	api.ChatCompletionRequest
 	Temperature *float64 `json:"temperature,omitempty"`
+	MaxTokens   int      `json:"max_tokens,omitempty"`
 }
 
 // reply is more lenient than the library's type, since servers disagree: it
