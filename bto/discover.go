@@ -25,7 +25,7 @@ func Discover(ctx context.Context, src Source) ([]Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := discovery{top: src, repositories: map[string]bool{}}
+	d := discovery{top: src, marks: map[string]mark{}}
 	if !info.IsDir() {
 		if src.Kind == "" && kindOfFile(src.Path) == "" {
 			return nil, unknownKind(src)
@@ -55,10 +55,10 @@ type place struct {
 }
 
 type discovery struct {
-	top          Source
-	found        []Source
-	links        []place
-	repositories map[string]bool
+	top   Source
+	found []Source
+	links []place
+	marks map[string]mark
 }
 
 // kindAbove returns the kind of the Markdown in the folder that was asked for.
@@ -98,7 +98,7 @@ func (d *discovery) walk(ctx context.Context, at place) {
 			at.holds = ""
 		}
 	} else if !holdsAny(entries, ".bto.yaml") {
-		d.repositories[at.Path] = false
+		d.marks[at.Path] = unmarked
 	}
 	main := skillFileIn(entries)
 	if main != "" {
@@ -184,13 +184,13 @@ func (d *discovery) add(src Source, kind Kind) {
 	if src.Kind = kind; kind == "" {
 		src.Kind = kindOfFile(src.Path)
 	}
-	src.root = src.repository(path.Dir(src.Path), func(dir string) bool {
-		is, known := d.repositories[dir]
+	src.root = src.repository(path.Dir(src.Path), func(dir string) mark {
+		m, known := d.marks[dir]
 		if !known {
-			is = src.isRepository(dir)
-			d.repositories[dir] = is
+			m = src.markOf(dir)
+			d.marks[dir] = m
 		}
-		return is
+		return m
 	})
 	d.found = append(d.found, src)
 }

@@ -48,6 +48,9 @@ type Section struct {
 // A Link is a link or an image. Its span is the destination as written.
 type Link struct {
 	Span
+	// At is the offset of the link itself. For a link by reference, the
+	// destination stands elsewhere.
+	At int
 	// Target is the destination with Markdown's escapes undone.
 	Target string
 	// Label is the link's text.

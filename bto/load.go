@@ -22,7 +22,7 @@ func Load(src Source) (*Artifact, error) {
 		if src, err = src.mainFile(); err != nil {
 			return nil, err
 		}
-		src.root = src.repository(path.Dir(src.Path), src.isRepository)
+		src.root = src.repository(path.Dir(src.Path), src.markOf)
 	}
 	if src.Kind == "" {
 		if src.Kind = kindOfFile(src.Path); src.Kind == "" {

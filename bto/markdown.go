@@ -167,6 +167,7 @@ func (f *flattener) addLink(node ast.Node, destination text.SingleLineValue) {
 	}
 	f.links = append(f.links, Link{
 		Span:   Span{f.base + at.Start, f.base + at.Stop},
+		At:     f.base + max(node.Pos(), 0),
 		Target: destination.Value(f.source),
 		Label:  f.plainText(node),
 	})

@@ -30,8 +30,9 @@ type Source struct {
 // path.
 //
 // Each artifact is rooted at its own repository, whatever path led to it: the
-// nearest folder above it with a .git, a .bto.yaml or a plugin marketplace,
-// or else the folder that holds its skills, commands, agents or rules folder.
+// nearest folder above it with a .git or a .bto.yaml, or else with a plugin
+// marketplace, or else the one that holds its skills, commands, agents or
+// rules folder.
 func Locate(name string) (Source, error) {
 	abs, err := filepath.Abs(name)
 	if err == nil {
@@ -67,33 +68,69 @@ func (s Source) Join(relative string) Source {
 	return s
 }
 
+// Root returns the folder of the repository that s lies in.
+func (s Source) Root() Source {
+	s.Path = path.Clean(s.Path)
+	if s.root == "" {
+		dir := s.Path
+		if _, info, err := s.stat(); err != nil || !info.IsDir() {
+			dir = path.Dir(dir)
+		}
+		s.root = s.repository(dir, s.markOf)
+	}
+	relative := "."
+	for dir := s.Path; dir != s.root && dir != path.Dir(dir); dir = path.Dir(dir) {
+		relative += "/.."
+	}
+	root := s.Join(relative)
+	root.err = nil
+	return root
+}
+
+// A mark is a sign that a folder is the top of a repository.
+type mark int
+
+const (
+	unmarked mark = iota
+	marketplace
+	checkout
+)
+
+func (s Source) markOf(dir string) mark {
+	holds := func(name string) bool {
+		_, err := fs.Lstat(s.FS, path.Join(dir, name))
+		return err == nil
+	}
+	switch {
+	case holds(".git") || holds(".bto.yaml"):
+		return checkout
+	case holds(".claude-plugin/marketplace.json"):
+		return marketplace
+	}
+	return unmarked
+}
+
 // repository returns the folder in FS that links and symlinks from the folder
-// dir may not leave. marked reports whether a folder is a repository's top.
-func (s Source) repository(dir string, marked func(dir string) bool) string {
+// dir may not leave.
+func (s Source) repository(dir string, markOf func(dir string) mark) string {
 	if s.volume == "" {
 		return "."
 	}
-	byLayout := ""
+	byMarketplace, byLayout := "", ""
 	for at := dir; ; at = path.Dir(at) {
-		if marked(at) {
+		switch m := markOf(at); {
+		case m == checkout:
 			return at
+		case m == marketplace && byMarketplace == "":
+			byMarketplace = at
 		}
 		if name := path.Base(at); byLayout == "" && (name == skillsFolder || kindOfFolder(name) != "") {
 			byLayout = path.Dir(at)
 		}
 		if at == "." {
-			return cmp.Or(byLayout, dir)
+			return cmp.Or(byMarketplace, byLayout, dir)
 		}
 	}
-}
-
-func (s Source) isRepository(dir string) bool {
-	for _, mark := range []string{".git", ".bto.yaml", ".claude-plugin/marketplace.json"} {
-		if _, err := fs.Lstat(s.FS, path.Join(dir, mark)); err == nil {
-			return true
-		}
-	}
-	return false
 }
 
 // maxSymlinks is how many links one path may pass through before it is taken
