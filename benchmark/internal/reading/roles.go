@@ -1,0 +1,163 @@
+package reading
+
+import (
+	_ "embed"
+	"sync"
+
+	"github.com/btokit/btokit/benchmark/internal/words"
+	"github.com/btokit/btokit/bto"
+)
+
+// Role is what a piece of text is for, or a set of such roles.
+type Role uint32
+
+// The roles that code needs to name. roles.txt gives the rest.
+const (
+	Summary Role = 1 << iota
+	Procedure
+	Examples
+	Rules
+	Table
+	Topic // content with no other role
+	Pitfalls
+	Output
+	Errors
+)
+
+// ByForm are the roles that can be told in any language.
+const ByForm = Summary | Procedure | Examples | Table | Topic
+
+// RoleNames has every role by its name in roles.txt and in golden samples.
+var RoleNames = sync.OnceValue(func() map[string]Role {
+	names := map[string]Role{}
+	for i, name := range []string{
+		"summary", "procedure", "examples", "rules", "table", "topic", "pitfalls", "output", "errors",
+		"when", "setup", "quick-start", "usage", "parameters", "configuration", "verification", "detection", "prompt", "references",
+	} {
+		names[name] = 1 << i
+	}
+	return names
+})
+
+//go:embed roles.txt
+var roleLists string
+
+var roleWords = sync.OnceValue(func() *words.Lexicon[Role] { return words.Parse(roleLists, RoleNames()) })
+
+// A Part is a stretch of content with one role.
+type Part struct {
+	Role Role
+	// Section is the section that holds it, and Chapter the top-level section
+	// around that, or -1 for the opening of the file.
+	Section, Chapter int
+	Weight           int
+}
+
+// HasTitle reports whether the file opens with a heading that is its only one
+// of that level.
+func (r *Reading) HasTitle() bool { return titleOf(r.Doc.Sections()) >= 0 }
+
+func titleOf(sections []bto.Section) int {
+	first := 0
+	if len(sections) > 0 && sections[0].Level == 0 {
+		first = 1
+	}
+	if first == len(sections) || sections[first].Level != 1 {
+		return -1
+	}
+	if sections[first].End != sections[len(sections)-1].End && roleOf(sections[first].Title) != 0 {
+		return -1
+	}
+	return first
+}
+
+// roleOf returns the role that a heading names, or 0.
+func roleOf(title string) Role {
+	var buffer [24]words.Word
+	list := words.Append(buffer[:0], title, 0, len(title))
+	var role Role
+	longest := 0
+	for i := range list {
+		if _, length := roleWords().Match(list[i:]); length > longest {
+			role, longest = roleWords().Exact(list[i:i+length]), length
+		}
+	}
+	return role & -role
+}
+
+func (r *Reading) assignRoles() {
+	sections := r.Doc.Sections()
+	title := titleOf(sections)
+	r.Roles = make([]Role, len(sections))
+	chapters := make([]int, len(sections))
+	var open []int // the headings around the current one
+	for i, section := range sections {
+		if chapters[i] = -1; section.Level == 0 || i == title {
+			continue
+		}
+		for len(open) > 0 && sections[open[len(open)-1]].Level >= section.Level {
+			open = open[:len(open)-1]
+		}
+		r.Roles[i] = roleOf(section.Title)
+		if len(open) > 0 {
+			// Under a heading with a role, only a warning keeps a role of its own.
+			if outer := r.Roles[open[len(open)-1]]; outer != 0 && r.Roles[i]&(Pitfalls|Errors|Output) == 0 {
+				r.Roles[i] = outer
+			}
+		}
+		open = append(open, i)
+		chapters[i] = open[0]
+	}
+	for _, s := range r.Sentences {
+		if s.Waste != None {
+			continue
+		}
+		part := Part{Role: r.Roles[s.Section], Section: s.Section, Chapter: chapters[s.Section], Weight: s.Weight}
+		if part.Role == 0 {
+			part.Role = r.roleByForm(s, part.Chapter < 0)
+		}
+		if n := len(r.Parts) - 1; n >= 0 && r.Parts[n].Role == part.Role && r.Parts[n].Section == part.Section {
+			r.Parts[n].Weight += part.Weight
+		} else {
+			r.Parts = append(r.Parts, part)
+		}
+	}
+}
+
+func (r *Reading) roleByForm(s Sentence, opening bool) Role {
+	section := r.Doc.Sections()[s.Section]
+	switch e := section.Elements[s.Element]; {
+	case e.Numbered || !opening && isNumbered(section.Title):
+		return Procedure
+	case e.Kind == bto.Code:
+		return Examples
+	case e.Kind == bto.Row:
+		return Table
+	case opening && e.Kind == bto.Item:
+		return Rules
+	case opening && s.Element < 2:
+		return Summary
+	}
+	return Topic
+}
+
+func isNumbered(title string) bool {
+	digits := 0
+	for digits < len(title) && title[digits]-'0' < 10 {
+		digits++
+	}
+	return digits > 0 && digits < len(title) && (title[digits] == '.' || title[digits] == ')')
+}
+
+// Chapters returns the weight of content in the opening and in each
+// top-level section that has any.
+func (r *Reading) Chapters() []int {
+	var weights []int
+	for i, part := range r.Parts {
+		if i == 0 || part.Chapter != r.Parts[i-1].Chapter {
+			weights = append(weights, 0)
+		}
+		weights[len(weights)-1] += part.Weight
+	}
+	return weights
+}
