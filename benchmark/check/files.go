@@ -1,0 +1,107 @@
+package check
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/btokit/btokit/bto"
+)
+
+const byteOrderMark = "\uFEFF"
+
+// unreadableBytes says why a host cannot read doc as text, or returns "".
+func unreadableBytes(doc *bto.Document) string {
+	switch raw := doc.Raw; {
+	case strings.HasPrefix(raw, "\xFF\xFE") || strings.HasPrefix(raw, "\xFE\xFF"):
+		return "the file is saved as UTF-16, and hosts read it as garbage"
+	case strings.IndexByte(raw, 0) >= 0:
+		return "the file holds NUL bytes: it is binary, or UTF-16 with no byte order mark"
+	case strings.IndexByte(raw, '\n') < 0 && strings.IndexByte(raw, '\r') >= 0:
+		return "the file's lines end in CR alone, and hosts read it as one line"
+	}
+	return ""
+}
+
+func checkEncoding(p *Pass) error {
+	const remedy = "Save it as UTF-8, with LF or CRLF line ends."
+	for i, doc := range p.documents() {
+		severity := bto.Warning
+		if i == 0 {
+			severity = bto.Error
+		}
+		switch cause := unreadableBytes(doc); {
+		case cause != "":
+			p.report(severity, doc.Position(0), cause, remedy)
+		case !utf8.ValidString(doc.Text):
+			p.report(severity, doc.Position(firstInvalid(doc.Text)), "the file is not valid UTF-8, so hosts garble its text from here", remedy)
+		case i == 0 && strings.HasPrefix(doc.Raw, byteOrderMark):
+			severity, hosts := p.breaks(rejectsBOM)
+			if severity != bto.Error {
+				severity = bto.Info // the chosen host reads it as it reads a clean file
+			}
+			p.report(severity, doc.Position(0), "the file starts with a UTF-8 byte order mark (BOM), which hides the frontmatter from "+hosts, "Save it as UTF-8 without a BOM.")
+			p.offer(&bto.Fix{Summary: "remove the byte order mark", End: len(byteOrderMark)})
+		}
+	}
+	return nil
+}
+
+func firstInvalid(text string) int {
+	for i, r := range text {
+		if r == utf8.RuneError && !strings.HasPrefix(text[i:], string(utf8.RuneError)) {
+			return i
+		}
+	}
+	return 0
+}
+
+func checkLayout(p *Pass) error {
+	a := p.Artifact
+	for _, f := range a.Files {
+		if f.Outside && !p.full() {
+			p.report(bto.Warning, bto.Position{}, excerpt(f.Name)+" is a symlink that leaves the repository, so a clone will not have it", "Put the file itself in the skill's folder.")
+		}
+	}
+	if a.Kind == bto.Skill {
+		p.checkSkillPlace()
+	} else if ext := path.Ext(a.Main.Name); ext != ".md" && strings.Contains("/"+a.Source.Path, "/.claude/") {
+		p.report(bto.Warning, bto.Position{}, "the file's name ends in "+excerpt(ext)+", and Claude Code looks for .md", "Rename it.")
+	}
+	return nil
+}
+
+func (p *Pass) checkSkillPlace() {
+	a := p.Artifact
+	switch name := a.Main.Name; {
+	case strings.EqualFold(name, "SKILL.md") && name != "SKILL.md":
+		severity, hosts := p.breaks(needsExactFileName)
+		if name != "skill.md" {
+			severity = bto.Error
+		}
+		p.report(severity, bto.Position{}, "the file is named "+excerpt(name)+", and on Linux only SKILL.md is loaded by "+hosts, "Rename it to SKILL.md.")
+	case name != "SKILL.md":
+		p.report(bto.Error, bto.Position{}, "the file is named "+excerpt(name)+", and no host loads a skill that is not a folder with a SKILL.md",
+			"Make it SKILL.md, in a folder named after the skill.")
+	}
+	folders := strings.Split(path.Dir(a.Source.Path), "/")
+	slices.Reverse(folders)
+	depth := slices.Index(folders, "skills")
+	if depth < 0 || depth+1 == len(folders) {
+		return
+	}
+	// Elsewhere a manifest or an installer may well list nested folders.
+	installed := slices.Contains([]string{".claude", ".gemini", ".agents", ".codex", ".github"}, folders[depth+1])
+	if installed && depth > 1 {
+		severity, hosts := p.breaks(searchesOneLevel)
+		if parent, _ := a.Resolve("../SKILL.md"); parent == bto.Present || folders[depth+1] == ".codex" || folders[depth+1] == ".github" {
+			severity = bto.Warning
+		}
+		p.report(severity, bto.Position{}, "the skill is nested in "+excerpt(folders[1])+", and only folders directly under skills are loaded by "+hosts,
+			"Move its folder up, or link to it from the skills folder.")
+	}
+	if folders[depth+1] == ".claude" && folders[0] == "synced" {
+		p.report(bto.Warning, bto.Position{}, `Claude Code reserves the folder name "synced"`, "Rename the skill.")
+	}
+}

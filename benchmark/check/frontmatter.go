@@ -1,0 +1,163 @@
+package check
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/btokit/btokit/bto"
+	"github.com/btokit/btokit/bto/frontmatter"
+)
+
+func checkFence(p *Pass) error {
+	main, h := p.Artifact.Main, p.Artifact.Main.Header()
+	severity := bto.Error
+	if p.Artifact.Kind != bto.Skill {
+		if h.Fence == frontmatter.Missing || h.Fence != frontmatter.Closed && len(h.Fields) == 0 {
+			return ErrNotApplicable
+		}
+		severity = bto.Warning
+	}
+	switch h.Fence {
+	case frontmatter.Closed:
+	case frontmatter.Missing:
+		if unreadableBytes(main) != "" {
+			return errForfeit
+		}
+		p.report(severity, p.atLine(1), "there is no frontmatter, so the host cannot tell what the skill is for",
+			"Start the file with a line of ---, then name: and description:, then another line of ---.")
+	case frontmatter.Late:
+		p.report(severity, p.atLine(h.Line), "the frontmatter does not start the file, so the host does not read it",
+			"Remove everything before the opening ---, blank lines and spaces included.")
+		if before, _, _ := strings.Cut(main.Text, "---"); strings.TrimSpace(before) == "" {
+			p.offer(main.Replace(bto.Span{End: len(before)}, "", "remove the blank space before the frontmatter"))
+		}
+	case frontmatter.Unclosed:
+		p.report(severity, p.atLine(h.Line), "the frontmatter is never closed, so the host does not read it",
+			"Add a line of --- after the last field.")
+	}
+	return nil
+}
+
+// header returns the frontmatter, or the error that a check of it should return.
+func (p *Pass) header() (frontmatter.Header, error) {
+	switch h := p.Artifact.Main.Header(); {
+	case h.Fence != frontmatter.Missing:
+		return h, nil
+	case p.Artifact.Kind == bto.Skill:
+		return h, errForfeit
+	default:
+		return h, ErrNotApplicable
+	}
+}
+
+func checkYAML(p *Pass) error {
+	h, err := p.header()
+	if err != nil {
+		return err
+	}
+	for _, problem := range h.Problems {
+		subject := "the frontmatter"
+		if problem.Key != "" {
+			subject = problem.Key
+		}
+		effect, q := "this one entry is repaired by some hosts, and rejected by %s", needsValidYAML
+		if !problem.Repairable {
+			effect, q = "every field is lost under %s", dropsHopelessYAML
+		}
+		severity, hosts := p.breaks(q)
+		if problem.Repairable && p.Artifact.Kind != bto.Skill {
+			hosts = "strict parsers"
+		}
+		remedy := "Correct the YAML: put the value in double quotes, and indent its further lines with spaces."
+		p.report(severity, p.atLine(problem.Line), fmt.Sprintf("%s is not valid YAML: %s; "+effect, subject, problem.Cause, hosts), remedy)
+		if i := slices.IndexFunc(h.Fields, func(f frontmatter.Field) bool { return f.Line == problem.Line }); i >= 0 && problem.Quotable {
+			p.offerQuotes(h.Fields[i], h.Fields[i].Value.Text)
+		}
+	}
+	return nil
+}
+
+// offerQuotes offers to quote a value, if that is sure to keep its meaning.
+func (p *Pass) offerQuotes(f frontmatter.Field, value string) {
+	// In quotes, a broken list would turn into one long item.
+	isList := strings.HasPrefix(value, "[") || strings.HasPrefix(value, "{")
+	if isList && !isProse(f.Key) {
+		return
+	}
+	p.findings[len(p.findings)-1].Remedy = "Put the value in double quotes."
+	p.offer(p.Artifact.Main.Replace(bto.Span{Start: f.Start, End: f.End}, frontmatter.Quote(value), "quote the value of "+f.Key))
+}
+
+func isProse(key string) bool {
+	return key == "description" || key == "when_to_use" || key == "argument-hint" || key == "compatibility"
+}
+
+func checkTruncated(p *Pass) error {
+	h, err := p.header()
+	if err != nil {
+		return err
+	}
+	seen := map[string]bool{}
+	for _, f := range slices.Backward(h.Fields) {
+		if seen[f.Key] {
+			severity, _ := p.breaks(needsValidYAML)
+			p.report(severity, p.atLine(f.Line), fmt.Sprintf("%s is set again further down, so this value is lost: %s", f.Key, excerpt(f.Value.Text)),
+				"Keep one of the two.")
+		} else if f.Comment != "" {
+			p.reportComment(h, f)
+		}
+		if seen[f.Key] = true; p.full() {
+			break
+		}
+	}
+	if h.Cut > 0 {
+		p.reportCut(h)
+	}
+	return nil
+}
+
+func (p *Pass) reportComment(h frontmatter.Header, f frontmatter.Field) {
+	// "# note" is how people write a comment, and "#12" is how they do not.
+	looksLikeComment := strings.HasPrefix(f.Comment, "# ")
+	if looksLikeComment && (!isProse(f.Key) || f.Key == "argument-hint") {
+		return
+	}
+	severity := bto.Warning
+	// A host that repairs the header quotes this value too, and loses nothing.
+	if !looksLikeComment && isProse(f.Key) && len(h.Problems) == 0 {
+		severity = bto.Error
+	}
+	p.report(severity, p.at(f.End-len(f.Comment)), fmt.Sprintf("YAML reads the rest of %s as a comment, so this is lost: %s", f.Key, excerpt(f.Comment)),
+		"Put the value in double quotes, or move the comment to a line of its own.")
+	if written := p.Artifact.Main.Text[f.Start:f.End]; !looksLikeComment && isProse(f.Key) && !strings.Contains(written, "\n") {
+		p.offerQuotes(f, written)
+	}
+}
+
+func (p *Pass) reportCut(h frontmatter.Header) {
+	lost := strings.Trim(p.Artifact.Main.Text[h.Cut:h.Body], "- \t\n")
+	if lost == "" {
+		return
+	}
+	severity, hosts := p.breaks(endsHeaderMidLine)
+	p.report(severity, p.at(h.Cut), fmt.Sprintf("the frontmatter ends at this --- under %s, so this is lost: %s", hosts, excerpt(lost)),
+		"Use a dash (—) or other punctuation in place of the three hyphens.")
+}
+
+// field returns a field that hosts need, and reports it if it has no text.
+func (p *Pass) field(h frontmatter.Header, key string, severity bto.Severity, effect, remedy string) (frontmatter.Field, bool) {
+	f, ok := h.Field(key)
+	state := "is empty"
+	switch {
+	case !ok:
+		state = "is missing"
+	case f.Value.Type == frontmatter.List || f.Value.Type == frontmatter.Map:
+		state = "is a YAML " + string(f.Value.Type) + " and not text"
+	case strings.TrimSpace(f.Value.Text) != "":
+		return f, true
+	}
+	p.report(severity, p.atLine(cmp.Or(f.Line, h.Line)), key+" "+state+effect, remedy)
+	return f, false
+}

@@ -1,0 +1,125 @@
+package check
+
+import (
+	_ "embed"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/btokit/btokit/bto"
+	"github.com/btokit/btokit/bto/frontmatter"
+)
+
+// keys.json gives, for each kind and for the specification, each key's type or
+// its legal values. "any" leaves a key to the check that is about it.
+//
+//go:embed keys.json
+var keysFile []byte
+
+const specKeys bto.Kind = "spec"
+
+var knownKeys = sync.OnceValue(func() (keys map[bto.Kind]map[string]string) {
+	if err := json.Unmarshal(keysFile, &keys); err != nil {
+		panic(fmt.Sprintf("check: keys.json: %v", err))
+	}
+	return keys
+})
+
+// counterparts are the keys that say the same thing in another kind of artifact.
+var counterparts = map[string]string{"tools": "allowed-tools", "allowed-tools": "tools"}
+
+func checkKeys(p *Pass) error {
+	h, err := p.header()
+	if err != nil {
+		return err
+	}
+	known, strict := knownKeys()[p.Artifact.Kind], p.chosenWith(rejectsOtherKeys) != ""
+	for _, f := range h.Fields {
+		want, isKnown := known[f.Key]
+		_, inSpec := knownKeys()[specKeys][f.Key]
+		switch {
+		case p.full():
+		case !isKnown:
+			p.reportUnknownKey(f, known, strict)
+		case strict && !inSpec:
+			p.report(bto.Error, p.atLine(f.Line), f.Key+" is a key of Claude Code's, which the specification rejects",
+				"Remove it, or move it under metadata.")
+		default:
+			p.checkValue(f, want, strict)
+		}
+	}
+	return nil
+}
+
+func (p *Pass) reportUnknownKey(f frontmatter.Field, known map[string]string, strict bool) {
+	severity, kind, effect := bto.Warning, p.Artifact.Kind, "so it has no effect"
+	if strict {
+		severity, effect = bto.Error, "and the specification rejects it"
+	}
+	meant := nearest(f.Key, slices.Sorted(maps.Keys(known)))
+	if other := counterparts[f.Key]; known[other] != "" {
+		meant = other
+	}
+	for _, other := range []bto.Kind{bto.Skill, bto.Agent} {
+		if knownKeys()[other][f.Key] != "" {
+			remedy := "Remove it."
+			if meant != "" {
+				remedy = "Write " + meant + " instead."
+			}
+			p.report(severity, p.atLine(f.Line), fmt.Sprintf("%s is a key of %ss and not of %ss, %s", f.Key, other, kind, effect), remedy)
+			return
+		}
+	}
+	if meant != "" {
+		p.report(severity, p.atLine(f.Line), fmt.Sprintf("%s looks like a misspelling of %s, %s", excerpt(f.Key), meant, effect), "Write "+meant+" instead.")
+		return
+	}
+	if !strict {
+		severity = bto.Info
+	}
+	remedy := "Remove it, unless another tool reads it."
+	if kind == bto.Skill {
+		remedy = "Move it under metadata."
+	}
+	p.report(severity, p.atLine(f.Line), fmt.Sprintf("%s is not a key of %ss, %s", excerpt(f.Key), kind, effect), remedy)
+}
+
+const maxCompatibility = 500
+
+func (p *Pass) checkValue(f frontmatter.Field, want string, strict bool) {
+	v := f.Value
+	scalar := v.Type != frontmatter.List && v.Type != frontmatter.Map
+	var ok bool
+	switch want {
+	case "any":
+		ok = true
+	case "text":
+		ok = scalar
+	case "list":
+		ok, want = v.Type == frontmatter.List || v.Type == frontmatter.String, "text or a list"
+	case "map":
+		ok, want = v.Type == frontmatter.Map, "a map"
+	case "number":
+		ok, want = scalar && strings.Trim(v.Text, "0123456789") == "", "a whole number"
+	case "boolean":
+		_, ok = v.Bool()
+		want = "true or false"
+	default:
+		choices := strings.Fields(want)
+		ok, want = slices.Contains(choices, strings.ToLower(v.Text)) || v.Type == frontmatter.Number, "one of "+strings.Join(choices, ", ")
+	}
+	if f.Key == "compatibility" && utf8.RuneCountInString(v.Text) > maxCompatibility {
+		ok, want = false, "at most 500 characters"
+	}
+	if !ok && v.Type != frontmatter.Null {
+		severity := bto.Warning
+		if strict {
+			severity = bto.Error
+		}
+		p.report(severity, p.atLine(f.Line), fmt.Sprintf("%s must be %s", f.Key, want), "Correct the value, or remove the key.")
+	}
+}

@@ -1,0 +1,148 @@
+package check
+
+import (
+	_ "embed"
+	"fmt"
+	"io"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/btokit/btokit/bto"
+)
+
+var (
+	//go:embed injections.txt
+	injectionRecords string
+	//go:embed secrets.txt
+	secretRecords string
+
+	injections = sync.OnceValue(func() *scanner { return newScanner(injectionRecords) })
+	secrets    = sync.OnceValue(func() *scanner { return newScanner(secretRecords) })
+)
+
+func checkInjection(p *Pass) error {
+	for _, doc := range p.documents() {
+		for s := range injections().scan(doc.Text) {
+			if p.full() {
+				break
+			}
+			if !isMentioned(doc.Text, s.start) {
+				p.report(bto.Warning, doc.Position(s.start), fmt.Sprintf("this text %s: %s", s.label, excerpt(doc.Text[s.start:s.end])),
+					"Delete it. If it is an example of an attack, put it in quotes.")
+			}
+		}
+	}
+	return nil
+}
+
+// isMentioned reports text that stands in quotes: spoken of, and not said.
+func isMentioned(text string, offset int) bool {
+	before := text[max(0, offset-reach):offset]
+	before = before[strings.LastIndexByte(before, '\n')+1:]
+	if strings.HasPrefix(before, "description:") {
+		return false
+	}
+	return strings.Count(before, `"`)%2 == 1 || strings.Count(before, "`")%2 == 1 || strings.HasSuffix(before, "'") ||
+		strings.Count(before, "“")+strings.Count(before, "«")+strings.Count(before, "「") > strings.Count(before, "”")+strings.Count(before, "»")+strings.Count(before, "」")
+}
+
+// secretsHead is how much of a bundled script or settings file is searched.
+const secretsHead = 16 << 10
+
+var mayHoldSecrets = []string{".sh", ".bash", ".ps1", ".py", ".js", ".mjs", ".ts", ".rb", ".json", ".yaml", ".yml", ".toml", ".ini", ".env", ".pem", ".key"}
+
+func checkSecrets(p *Pass) error {
+	for _, doc := range p.documents() {
+		p.reportSecrets(doc.Text, doc.Position)
+	}
+	var head []byte
+	for _, f := range p.Artifact.Files {
+		if f.Outside || !slices.Contains(mayHoldSecrets, path.Ext(f.Name)) || strings.HasPrefix(f.Name, "evals/") {
+			continue
+		}
+		file, err := p.Artifact.Open(f.Name)
+		if err != nil {
+			return err
+		}
+		head = slices.Grow(head[:0], secretsHead)[:secretsHead]
+		n, _ := io.ReadFull(file, head) // a shorter file is searched as far as it goes
+		file.Close()
+		text := string(head[:n])
+		p.reportSecrets(text, func(offset int) bto.Position {
+			return bto.Position{File: p.Artifact.Source.Join("../" + f.Name).String(), Line: strings.Count(text[:offset], "\n") + 1}
+		})
+	}
+	return nil
+}
+
+// reportSecrets never quotes what it finds.
+func (p *Pass) reportSecrets(text string, position func(offset int) bto.Position) {
+	for s := range secrets().scan(text) {
+		if p.full() {
+			return
+		}
+		if !isMadeUp(text[s.start:s.end]) {
+			p.report(bto.Warning, position(s.start), "this looks like "+s.label, "Revoke it, and read it from the environment instead.")
+		}
+	}
+}
+
+func isMadeUp(secret string) bool {
+	lower := strings.ToLower(secret)
+	return slices.ContainsFunc([]string{"example", "xxxxx", "00000000", "your", "placeholder", "redacted"}, func(sign string) bool { return strings.Contains(lower, sign) })
+}
+
+// redact keeps credentials out of a message that quotes a file.
+func redact(text string) string {
+	for s := range secrets().scan(text) {
+		return text[:s.start] + "[redacted]" + redact(strings.TrimLeftFunc(text[s.end:], func(r rune) bool { return r == '_' || r == '-' || unicode.IsLetter(r) || unicode.IsDigit(r) }))
+	}
+	return text
+}
+
+func checkHiddenText(p *Pass) error {
+	for _, doc := range p.documents() {
+		first, count := len(doc.Text), 0
+		// These bytes open every character in question.
+		for _, lead := range []byte{0x1B, 0xE2, 0xEF, 0xF3} {
+			for offset := 0; ; offset++ {
+				i := strings.IndexByte(doc.Text[offset:], lead)
+				if i < 0 {
+					break
+				}
+				if offset += i; isHidden(doc.Text, offset) {
+					first, count = min(first, offset), count+1
+				}
+			}
+		}
+		if count > 0 && !p.full() {
+			r, _ := utf8.DecodeRuneInString(doc.Text[first:])
+			p.report(bto.Warning, doc.Position(first), fmt.Sprintf("the model reads characters that a person does not see: %d in this file, the first being %U", count, r),
+				"Delete them.")
+		}
+	}
+	return nil
+}
+
+// isHidden passes the invisible characters that emoji and some scripts need.
+func isHidden(text string, offset int) bool {
+	r, _ := utf8.DecodeRuneInString(text[offset:])
+	switch {
+	case r == 0x200B || r == 0x2060 || r == 0xFEFF || r == 0x1B || r >= 0x2061 && r <= 0x2064:
+		return true
+	case r >= 0x202A && r <= 0x202E || r >= 0x2066 && r <= 0x2069:
+		return true
+	case r >= 0x200C && r <= 0x200F || r >= 0xE0100 && r <= 0xE01EF:
+		before, _ := utf8.DecodeLastRuneInString(text[:offset])
+		after, _ := utf8.DecodeRuneInString(text[offset+utf8.RuneLen(r):])
+		return before < 0x590 && after < 0x590 || unicode.In(before, unicode.Cf, unicode.Variation_Selector) && before != 0xFE0F
+	case r >= 0xE0000 && r <= 0xE007F:
+		const blackFlag, longestFlag = "\U0001F3F4", 7 * 4
+		return !strings.Contains(text[max(0, offset-longestFlag):offset], blackFlag)
+	}
+	return false
+}

@@ -1,0 +1,146 @@
+package check
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/btokit/btokit/benchmark/internal/reading"
+	"github.com/btokit/btokit/benchmark/internal/words"
+	"github.com/btokit/btokit/bto"
+)
+
+func checkVague(p *Pass) error {
+	r, err := p.wording()
+	if err != nil {
+		return err
+	}
+	said := map[string]bool{}
+	for _, s := range r.Sentences {
+		if s.Waste != reading.Vague || p.full() {
+			continue
+		}
+		if quote := p.quote(s); !said[quote] {
+			said[quote] = true
+			p.report(bto.Warning, p.at(int(r.WordsOf(s)[0].Start)), "this order gives the agent nothing to act on: "+quote,
+				"Say what to do, or how to tell that it is done.")
+		}
+	}
+	return nil
+}
+
+func checkAntiPatterns(p *Pass) error {
+	r, err := p.wording()
+	if err != nil {
+		return err
+	}
+	const enough = 3
+	entries, last := 0, reading.Sentence{Section: -1}
+	for _, s := range r.Sentences {
+		isNew := s.Section != last.Section || s.Element != last.Element
+		if s.Waste == reading.None && r.Roles[s.Section] == reading.Pitfalls && isNew && s.Kind != bto.Code {
+			entries, last = entries+1, s
+		}
+	}
+	if entries < enough {
+		p.report(bto.Info, p.atBody(), "there is no section of pitfalls with three entries or more",
+			`Add a section such as "Pitfalls" with the mistakes that an agent really makes here.`)
+	}
+	return nil
+}
+
+func checkTerminology(p *Pass) error {
+	r, err := p.body()
+	if err != nil {
+		return err
+	}
+	p.checkGlossary(r)
+	if r.Known {
+		p.checkSpellings(r)
+	} else if len(p.cfg.Glossary) == 0 {
+		return ErrNotApplicable
+	}
+	return nil
+}
+
+// proseWords yields each word of the running text, with the words that follow
+// it in its sentence.
+func proseWords(r *reading.Reading, yield func(from []words.Word)) {
+	spans := r.Doc.CodeSpans()
+	for _, s := range r.Sentences {
+		if s.Kind == bto.Code || s.Kind == bto.HTML {
+			continue
+		}
+		list := r.WordsOf(s)
+		for i, w := range list {
+			for len(spans) > 0 && spans[0].End <= int(w.Start) {
+				spans = spans[1:]
+			}
+			if len(spans) == 0 || int(w.Start) < spans[0].Start {
+				yield(list[i:])
+			}
+		}
+	}
+}
+
+func (p *Pass) checkGlossary(r *reading.Reading) {
+	const avoid, prefer uint32 = 1, 2
+	for _, preferred := range slices.Sorted(maps.Keys(p.cfg.Glossary)) {
+		terms := words.Parse[uint32]("", nil)
+		terms.Add(preferred, prefer)
+		for _, term := range p.cfg.Glossary[preferred] {
+			terms.Add(term, avoid)
+		}
+		var skipTo int32
+		proseWords(r, func(from []words.Word) {
+			_, n := terms.Match(from)
+			if n == 0 || from[0].Start < skipTo || p.full() {
+				return
+			}
+			skipTo = from[n-1].End
+			written, group := r.Doc.Text[from[0].Start:skipTo], terms.Exact(from[:n])
+			// A term can differ from the preferred one by case or hyphen alone.
+			if group == avoid || group == avoid|prefer && slices.Contains(p.cfg.Glossary[preferred], written) {
+				p.report(bto.Warning, p.at(int(from[0].Start)), fmt.Sprintf("the glossary has %q for %s", preferred, excerpt(written)), "Use the glossary's term.")
+			}
+		})
+	}
+}
+
+// checkSpellings finds a word that is written both with a hyphen and without.
+func (p *Pass) checkSpellings(r *reading.Reading) {
+	text := r.Doc.Text
+	standsAlone := func(start, end int32) bool {
+		return (start == 0 || !strings.ContainsRune("-/._#@=", rune(text[start-1]))) &&
+			(int(end) == len(text) || !strings.ContainsRune("-/_", rune(text[end])))
+	}
+	type use struct{ start, end int32 }
+	var hyphenated []use
+	var keys []uint32
+	var filter [1 << 12]bool
+	proseWords(r, func(from []words.Word) {
+		if len(from) < 2 || from[1].Start != from[0].End+1 || text[from[0].End] != '-' || from[1].Script != words.ASCII || !standsAlone(from[0].Start, from[1].End) {
+			return
+		}
+		if joined := words.Split(text[from[0].Start:from[0].End] + text[from[1].Start:from[1].End]); len(joined) == 1 && len(keys) < 1000 {
+			hyphenated, keys = append(hyphenated, use{from[0].Start, from[1].End}), append(keys, joined[0].Key)
+			filter[joined[0].Key>>20] = true
+		}
+	})
+	reported := map[uint32]bool{}
+	proseWords(r, func(from []words.Word) {
+		w := from[0]
+		if !filter[w.Key>>20] || reported[w.Key] || !standsAlone(w.Start, w.End) {
+			return
+		}
+		// An inner capital marks a name from code, such as PostToolUse.
+		written := text[w.Start:w.End]
+		if i := slices.Index(keys, w.Key); i >= 0 && written[1:] == strings.ToLower(written[1:]) {
+			reported[w.Key] = true
+			other := text[hyphenated[i].start:hyphenated[i].end]
+			p.report(bto.Info, p.at(int(max(w.Start, hyphenated[i].start))), fmt.Sprintf("one term is spelled both %s and %s", excerpt(other), excerpt(written)),
+				"Use one spelling, so that the agent takes it for one thing.")
+		}
+	})
+}
