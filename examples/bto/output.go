@@ -10,6 +10,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/btokit/btokit/bto"
+	"github.com/btokit/btokit/bto/config"
 	"github.com/btokit/btokit/bto/report"
 )
 
@@ -51,7 +52,7 @@ func (c *console) notef(format string, args ...any) {
 
 // load reads the one artifact at a path on disk.
 func load(path string) (*bto.Artifact, error) {
-	src, err := bto.Locate(path)
+	src, err := config.Locate(path)
 	if err != nil {
 		return nil, err
 	}

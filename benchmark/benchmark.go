@@ -1,0 +1,153 @@
+// Package benchmark measures artifacts by rule, with no key and no network.
+//
+// [Run] finds the artifacts under some paths and measures them in parallel:
+//
+//	src, err := bto.Locate("skills")
+//	result, err := benchmark.Run(ctx, benchmark.Config{}, src)
+//
+// [Measure] does the same for one that is already loaded. The score is the
+// weighted mean of four layers, each a package that works alone: B0 golden,
+// B1 check, B2 probe (off unless a model is given) and B3 metrics. A layer
+// that was asked for and could not run leaves the artifact without a score.
+package benchmark
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/btokit/btokit/benchmark/check"
+	"github.com/btokit/btokit/benchmark/golden"
+	"github.com/btokit/btokit/benchmark/probe"
+	"github.com/btokit/btokit/bto"
+)
+
+// Config says how to measure. A field that is unset takes its value from the
+// .bto.yaml of the artifact's repository, and then its default.
+type Config struct {
+	// Level is "static" (all layers but B2), "full", or layers such as "B0,B1".
+	// It defaults to full if there is a probe model, and else to static.
+	Level string
+	// Golden holds the samples of B0.
+	Golden []golden.Sample
+	// Check configures B1. To add a check, append it to [check.All].
+	Check check.Config
+	// Probe configures B2.
+	Probe probe.Config
+	// Layers are the caller's own, measured beside the four.
+	Layers []Layer
+	// Weights replace those of the layers, by ID: B0 0.30, B1 0.35, B2 0.15, B3 0.20.
+	Weights map[string]float64
+	// A score under BlockBelow is BLOCK, one over PassAbove is PASS, and the
+	// rest are WARN. Defaults 0.50 and 0.70.
+	BlockBelow, PassAbove *float64
+	// SkipConfigFile leaves .bto.yaml unread.
+	SkipConfigFile bool
+	// Concurrency is how many artifacts are measured at once. Default: one
+	// for each processor.
+	Concurrency int
+	// Progress is called, never concurrently, as each artifact is done.
+	Progress func(done, total int)
+}
+
+// Run measures every artifact at or under the sources. One that cannot be
+// read is an ABORT among the others. A source with no artifact is an error
+// that wraps [bto.ErrNoArtifact].
+func Run(ctx context.Context, cfg Config, sources ...bto.Source) (*Result, error) {
+	planner := newPlanner(cfg)
+	jobs, ignored, err := planner.discover(ctx, sources)
+	if err != nil {
+		return nil, err
+	}
+	measurements := make([]Measurement, len(jobs))
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.SetLimit(cmp.Or(max(cfg.Concurrency, 0), runtime.GOMAXPROCS(0)))
+	var (
+		mu   sync.Mutex
+		done int
+	)
+	for i, job := range jobs {
+		if groupCtx.Err() != nil {
+			break
+		}
+		group.Go(func() (err error) {
+			if measurements[i], err = job.plan.load(groupCtx, job.src); err == nil && cfg.Progress != nil {
+				mu.Lock()
+				defer mu.Unlock()
+				done++
+				cfg.Progress(done, len(jobs))
+			}
+			return err
+		})
+	}
+	if err := cmp.Or(group.Wait(), ctx.Err()); err != nil {
+		return nil, err
+	}
+	return newResult(planner, measurements, ignored)
+}
+
+// Measure measures one artifact.
+func Measure(ctx context.Context, cfg Config, a *bto.Artifact) (Measurement, error) {
+	planner := newPlanner(cfg)
+	plan, _, err := planner.planFor(ctx, a.Source)
+	if err != nil {
+		return Measurement{}, err
+	}
+	m, err := plan.measure(ctx, a)
+	m.Usage = addUsage(m.Usage, planner.trialUsage)
+	return m, err
+}
+
+type job struct {
+	src  bto.Source
+	plan *plan
+}
+
+func (p *planner) discover(ctx context.Context, sources []bto.Source) (jobs []job, ignored int, err error) {
+	if len(sources) == 0 {
+		return nil, 0, errors.New("benchmark: no source was given")
+	}
+	seen := map[string]bool{}
+	for _, src := range sources {
+		top, err := p.projectOf(src)
+		if err != nil {
+			return nil, 0, err
+		}
+		given := src.Limits
+		src.Limits = cmp.Or(given, top.file.Limits)
+		found, err := bto.Discover(ctx, src)
+		if err != nil {
+			return nil, 0, err
+		}
+		for _, artifact := range found {
+			// Paths on disk may overlap.
+			if onDisk := artifact.DiskPath(); len(sources) > 1 && onDisk != "" {
+				if seen[onDisk] {
+					continue
+				}
+				seen[onDisk] = true
+			}
+			plan, project, err := p.planFor(ctx, artifact)
+			if err != nil {
+				return nil, 0, err
+			}
+			if project.file.Ignores(project.relative(artifact)) {
+				ignored++
+				continue
+			}
+			artifact.Limits = cmp.Or(given, project.file.Limits)
+			jobs = append(jobs, job{artifact, plan})
+		}
+		p.forgetUnlessOnDisk(src)
+	}
+	if len(jobs) == 0 {
+		return nil, 0, fmt.Errorf("%w: .bto.yaml ignores all %d", bto.ErrNoArtifact, ignored)
+	}
+	return slices.Clip(jobs), ignored, nil
+}
