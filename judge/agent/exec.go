@@ -25,7 +25,8 @@ type ExecConfig struct {
 
 // Exec returns an agent that starts a program in the task's folder, with the
 // prompt on standard input. Its output is read by [ParseStream]. A non-zero
-// exit is an errored run, unless the stream says that the turns were used up.
+// exit is an errored run, except for the 1 with which Claude Code follows a
+// stream that says that the turns were used up.
 // The program is not sandboxed.
 func Exec(cfg ExecConfig) (Agent, error) {
 	program, err := findProgram(cfg.Program)

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/btokit/btokit/judge/internal/proctree"
 )
@@ -96,49 +97,44 @@ func runProgram(ctx context.Context, argv, env []string, task Task) (Transcript,
 	}
 	start := time.Now()
 	exit := proctree.Run(ctx, cmd)
-	t, err := parseOutput(stdout.String())
+	keys := keysIn(cmd.Env)
+	t, err := parseOutput(keys.Replace(stdout.text.String()))
 	t.Duration = time.Since(start)
 
-	_, exited := errors.AsType[*exec.ExitError](exit)
+	status, exited := errors.AsType[*exec.ExitError](exit)
 	switch {
-	case exit == nil, exited && t.Ending == OutOfTurns: // Claude Code exits 1 when it runs out of turns
+	case exit == nil, exited && status.ExitCode() == 1 && t.Ending == OutOfTurns: // Claude Code exits 1 when it runs out of turns
 	case !exited:
 		err = exit
 	case err != nil:
-		err = fmt.Errorf("%w (%w)%s", err, exit, stderr.quote())
+		err = fmt.Errorf("%w (%w)%s", err, exit, stderr.quote(keys))
 	default:
-		err = fmt.Errorf("%s failed: %w%s", filepath.Base(argv[0]), exit, stderr.quote())
+		err = fmt.Errorf("%s failed: %w%s", filepath.Base(argv[0]), exit, stderr.quote(keys))
 	}
-	if err == nil {
-		return t, nil
+	if err != nil {
+		return t.failed(err)
 	}
-	t, _ = t.failed(err)
-	t.Error = redact(t.Error, cmd.Env)
-	return t, redactedError{t.Error, err}
+	return t, nil
 }
 
-// A redactedError is an error whose text has lost the keys that it quoted.
-type redactedError struct {
-	text  string
-	cause error
-}
-
-func (e redactedError) Error() string { return e.text }
-
-func (e redactedError) Is(target error) bool { return errors.Is(e.cause, target) }
-
-func redact(text string, env []string) string {
+// keysIn returns a replacer that takes the keys of env out of a program's
+// output, which goes into reports and before judges.
+func keysIn(env []string) *strings.Replacer {
 	const shortestKey = 8
+	var pairs []string
 	for _, entry := range env {
-		if name, value, _ := strings.Cut(entry, "="); isSecret(name) && len(value) >= shortestKey {
-			text = strings.ReplaceAll(text, value, "["+name+"]")
+		name, value, _ := strings.Cut(entry, "=")
+		// A password such as "postgres" is also a word that an answer may need.
+		isWord := len(value) < 2*shortestKey && !strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsLetter(r) })
+		if isSecret(name) && len(value) >= shortestKey && !isWord {
+			pairs = append(pairs, value, "["+name+"]")
 		}
 	}
-	return text
+	return strings.NewReplacer(pairs...)
 }
 
 func isSecret(variable string) bool {
-	return slices.ContainsFunc([]string{"_KEY", "_TOKEN", "_SECRET", "_PASSWORD", "_HEADERS"}, func(suffix string) bool {
+	return slices.ContainsFunc([]string{"API_KEY", "ACCESS_KEY", "SECRET_KEY", "_TOKEN", "_SECRET", "_PASSWORD", "_HEADERS"}, func(suffix string) bool {
 		return strings.HasSuffix(strings.ToUpper(variable), suffix)
 	})
 }
@@ -158,8 +154,6 @@ func (b *boundedOutput) Write(p []byte) (int, error) {
 	return b.text.Write(p)
 }
 
-func (b *boundedOutput) String() string { return b.text.String() }
-
 // tail keeps the end of what is written to it, where a crash gives its cause.
 type tail struct{ last []byte }
 
@@ -170,9 +164,9 @@ func (t *tail) Write(p []byte) (int, error) {
 }
 
 // quote returns the last lines as the end of a message.
-func (t *tail) quote() string {
+func (t *tail) quote(keys *strings.Replacer) string {
 	const shownLines = 3
-	lines := strings.Split(strings.TrimSpace(strings.ToValidUTF8(string(t.last), "")), "\n")
+	lines := strings.Split(strings.TrimSpace(strings.ToValidUTF8(keys.Replace(string(t.last)), "")), "\n")
 	if text := excerpt(strings.Join(lines[max(len(lines)-shownLines, 0):], " ")); text != "" {
 		return ": " + text
 	}

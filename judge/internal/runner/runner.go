@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/btokit/btokit/bto/model"
@@ -120,6 +121,9 @@ func (r *Runner) call(ctx context.Context, task agent.Task) (agent.Transcript, e
 	transcript.Duration = cmp.Or(transcript.Duration, time.Since(start))
 	transcript.Ending = cmp.Or(transcript.Ending, agent.Completed)
 	transcript.Skills = loadedSkills(transcript, task)
+	if task.MaxCostUSD > 0 && transcript.Usage.CostUSD == nil && transcript.Usage.Cached == 0 {
+		transcript.Ignored = append(slices.Clip(transcript.Ignored), "max_cost_usd (the agent reports no cost)")
+	}
 	if err == nil && timed.Err() == nil {
 		return transcript, nil
 	}

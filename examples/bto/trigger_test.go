@@ -1,0 +1,5 @@
+package main
+
+import "testing"
+
+func TestTrigger(t *testing.T) { runScripts(t, "trigger", nil) }
