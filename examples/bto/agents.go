@@ -18,15 +18,21 @@ type agentFlags struct {
 	AllowTools []string `group:"Agent" placeholder:"TOOL" help:"Tools that claude-cli may use beyond the files of its folder, such as Bash or 'Bash(go test *)'. They are not sandboxed."`
 }
 
+// isProgram reports whether the agent calls its model itself.
+func (f agentFlags) isProgram() bool {
+	kind, _, _ := strings.Cut(strings.TrimSpace(f.Agent), ":")
+	return kind == "exec" || kind == "claude-cli"
+}
+
 // openAgent returns the agent that --agent names. It starts no run.
 func (f agentFlags) openAgent(m *models) (agent.Agent, error) {
 	kind, name, _ := strings.Cut(strings.TrimSpace(f.Agent), ":")
 	switch {
-	case strings.TrimSpace(name) == "" || kind != "exec" && kind != "claude-cli" && kind != "openai" && kind != "anthropic":
+	case strings.TrimSpace(name) == "" || !f.isProgram() && kind != "openai" && kind != "anthropic":
 		return nil, errors.New("--agent takes claude-cli:NAME, exec:PROGRAM, openai:NAME or anthropic:NAME")
 	case len(f.AllowTools) > 0 && kind != "claude-cli":
 		return nil, errors.New("--allow-tools is for claude-cli only: an exec: program has its own tools, and the built-in loop has no shell")
-	case kind == "openai" || kind == "anthropic":
+	case !f.isProgram():
 		seat, err := m.get(f.Agent)
 		if err != nil {
 			return nil, err

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/alecthomas/kong"
 	"github.com/moby/sys/atomicwriter"
 
 	"github.com/btokit/btokit/bto"
@@ -39,7 +40,10 @@ type triggerCommand struct {
 	outputFlags `embed:""`
 }
 
-func (cmd *triggerCommand) Run(ctx context.Context, c *console) error {
+func (cmd *triggerCommand) Run(ctx context.Context, c *console, line *kong.Context) error {
+	if cmd.isProgram() {
+		cmd.adaptModelFlags(c, line)
+	}
 	skills, err := loadOffered(ctx, cmd.Paths)
 	if err != nil {
 		return err
@@ -55,6 +59,22 @@ func (cmd *triggerCommand) Run(ctx context.Context, c *console) error {
 		return err
 	}
 	return cmd.writeMisses(c, r)
+}
+
+// adaptModelFlags deals with the flags for model calls when the agent is a
+// program, so that none is given in vain without a word.
+func (cmd *triggerCommand) adaptModelFlags(c *console, line *kong.Context) {
+	for _, given := range line.Path {
+		if given.Flag == nil {
+			continue
+		}
+		switch given.Flag.Name {
+		case "timeout":
+			cmd.RunTimeout = cmd.Timeout // a program's one reply is its whole run
+		case "price", "cache", "rate", "max-in-flight", "key-env", "max-reply-bytes":
+			c.notef("--%s has no effect: this agent calls its model itself", given.Flag.Name)
+		}
+	}
 }
 
 func (cmd *triggerCommand) measure(ctx context.Context, c *console, skills []*bto.Artifact) (*trigger.Result, error) {

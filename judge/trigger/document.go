@@ -89,7 +89,7 @@ func (r *Result) section(skill, path string) report.Section {
 	section := report.Section{Title: cmp.Or(skill, "No skill should load"), Verdict: bto.Pass}
 	table := report.Table{Header: []string{"Result", "Should load", "Loaded", "Query"}}
 	var findings report.Findings
-	passed := 0
+	counts := map[string]int{}
 	for _, q := range r.Queries {
 		if q.Skill != skill {
 			continue
@@ -100,9 +100,8 @@ func (r *Result) section(skill, path string) report.Section {
 			word, section.Verdict = "FAIL", bto.Worst(section.Verdict, r.missVerdict())
 		case q.Pass == nil:
 			word = "unknown"
-		default:
-			passed++
 		}
+		counts[word]++
 		if q.Runs < r.RunsPerQuery {
 			section.Verdict = bto.Inconclusive
 		}
@@ -115,7 +114,10 @@ func (r *Result) section(skill, path string) report.Section {
 		}
 	}
 	if len(table.Rows) > 0 {
-		section.Note, section.Blocks = fmt.Sprintf("%d of %d queries passed", passed, len(table.Rows)), []report.Block{table}
+		section.Note, section.Blocks = "no query was judged", []report.Block{table}
+	}
+	if judged := len(table.Rows) - counts["unknown"]; judged > 0 {
+		section.Note = fmt.Sprintf("%d of %d queries passed", counts["pass"], judged)
 	}
 	if len(findings) > 0 {
 		section.Blocks = append(section.Blocks, findings)

@@ -112,6 +112,7 @@ func TestAnAgentThatShowsNothingEarnsNoRate(t *testing.T) {
 		r := run(t, trigger.Config{Agent: a, Queries: []trigger.Query{yes("1: !"), no("2: !")}}, "a")
 		assert.Equal(t, bto.Inconclusive, r.Verdict)
 		assert.Contains(t, text(t, r), want)
+		assert.NotContains(t, text(t, r), "passed")
 		assert.Equal(t, 6, r.ErroredRuns)
 		assert.Equal(t, make([]*float64, 5), []*float64{r.Precision, r.Recall, r.Accuracy, r.PassRate, r.Coverage})
 		assert.Nil(t, r.Queries[1].Pass)
