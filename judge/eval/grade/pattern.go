@@ -1,0 +1,70 @@
+package grade
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/dlclark/regexp2/v2"
+)
+
+// ErrPattern is wrapped by the error for a pattern that JavaScript rejects.
+var ErrPattern = errors.New("invalid JavaScript regular expression")
+
+const (
+	legalFlags   = "dgimsuvy"
+	matchTimeout = 2 * time.Second
+	// backtrackSlots lets a greedy loop cross the largest file that is read.
+	backtrackSlots = 1 << 25
+)
+
+var flagOptions = map[rune]regexp2.RegexOptions{
+	'i': regexp2.IgnoreCase, 'm': regexp2.Multiline, 's': regexp2.Singleline, 'u': regexp2.Unicode, 'v': regexp2.Unicode,
+}
+
+// A pattern is a JavaScript regular expression.
+type pattern struct {
+	re     *regexp2.Regexp
+	sticky bool
+}
+
+func compile(source, flags string) (pattern, error) {
+	options := regexp2.ECMAScript
+	for _, flag := range flags {
+		if !strings.ContainsRune(legalFlags, flag) {
+			return pattern{}, fmt.Errorf("%q is not a regex flag; choose from %s", flag, legalFlags)
+		}
+		options |= flagOptions[flag]
+	}
+	re, err := regexp2.Compile(source, options, regexp2.OptionMaxBacktrackingStackSize(backtrackSlots))
+	if err != nil {
+		if strings.HasPrefix(source, "(?i)") {
+			return pattern{}, fmt.Errorf(`%w: it has no (?i); use the flag "i"`, ErrPattern)
+		}
+		return pattern{}, fmt.Errorf("%w: %s", ErrPattern, excerpt(err.Error()))
+	}
+	re.MatchTimeout = matchTimeout
+	return pattern{re: re, sticky: strings.Contains(flags, "y")}, nil
+}
+
+// find returns the spans of up to limit matches, or of all for -1.
+func (p pattern) find(text string, limit int) ([][]int, error) {
+	spans, err := p.re.FindAllStringIndex(text, limit)
+	if err != nil {
+		// The library's message holds the whole text.
+		return nil, fmt.Errorf("the pattern /%s/ backtracks too much; simplify it", excerpt(p.re.String()))
+	}
+	for i, end := 0, 0; p.sticky && i < len(spans); i++ {
+		if spans[i][0] != end {
+			return spans[:i], nil
+		}
+		end = spans[i][1]
+	}
+	return spans, nil
+}
+
+func (p pattern) matches(text string) (bool, error) {
+	spans, err := p.find(text, 1)
+	return len(spans) > 0, err
+}

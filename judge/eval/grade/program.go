@@ -1,0 +1,130 @@
+package grade
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/btokit/btokit/judge/eval/internal/command"
+	"github.com/btokit/btokit/judge/eval/internal/digest"
+)
+
+// Program passes if a command exits with status 0. It runs once the agent has
+// ended, in a copy of the working folder, with the last message on its standard
+// input. It is not sandboxed, and may well run code that the agent wrote.
+type Program struct {
+	// Command is the program and its arguments.
+	Command []string
+	// Hidden are files, such as tests, that the agent never sees. They replace
+	// any of the same name in the copy.
+	Hidden fs.FS
+	// Env is the whole environment. If nil, it is that of this process.
+	Env []string
+	// Timeout fails the check, as the agent's code may never end. Default 60 s.
+	Timeout time.Duration
+}
+
+// Describe implements [Describer].
+func (g Program) Describe() (Description, error) {
+	if len(g.Command) == 0 {
+		return Description{}, errNoCommand
+	}
+	var sums []string
+	err := g.eachHidden(func(name string) error {
+		sum, err := digest.Stream(g.Hidden.Open(name))
+		sums = append(sums, name, sum)
+		return err
+	})
+	// The test itself may be the program, or a script among its arguments.
+	for _, word := range g.Command {
+		if found, lookErr := exec.LookPath(word); lookErr == nil {
+			word = found
+		}
+		if info, statErr := os.Stat(word); statErr == nil && info.Mode().IsRegular() {
+			sum, _ := digest.Stream(os.Open(word))
+			sums = append(sums, sum)
+		}
+	}
+	return Description{Layer: Result, Fingerprint: digest.Of(g.Command, g.Env, g.Timeout, sums)}, err
+}
+
+var errNoCommand = errors.New("it has no command")
+
+// Grade implements [Grader].
+func (g Program) Grade(ctx context.Context, run Run) (Outcome, error) {
+	if len(g.Command) == 0 {
+		return Outcome{}, errNoCommand
+	}
+	dir, err := os.MkdirTemp("", "work-")
+	if err != nil {
+		return Outcome{}, err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	if err := g.furnish(dir, run.Dir); err != nil {
+		return Outcome{}, fmt.Errorf("cannot copy the working folder: %w", err)
+	}
+	timeout := cmp.Or(g.Timeout, time.Minute)
+	timed, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	output, err := command.Run(timed, dir, g.Env, run.Answer, g.Command...)
+	exit, exited := errors.AsType[*exec.ExitError](err)
+	switch {
+	case ctx.Err() != nil:
+		return Outcome{}, ctx.Err()
+	case err == nil:
+		return Outcome{Passed: true, Evidence: g.Command[0] + " passed"}, nil
+	case timed.Err() != nil:
+		return Outcome{Evidence: fmt.Sprintf("%s did not end within %v", g.Command[0], timeout)}, nil
+	case exited:
+		return Outcome{Evidence: strings.TrimSuffix(fmt.Sprintf("%s: %v: %s", g.Command[0], exit, output), ": ")}, nil
+	}
+	return Outcome{}, err
+}
+
+// furnish copies the working folder to dir, and lays the hidden files over it.
+func (g Program) furnish(dir, work string) error {
+	if err := os.CopyFS(dir, os.DirFS(work)); err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = root.Close() }()
+	return g.eachHidden(func(name string) error {
+		from, err := g.Hidden.Open(name)
+		if err != nil {
+			return err
+		}
+		defer from.Close()
+		if err := errors.Join(root.RemoveAll(name), root.MkdirAll(path.Dir(name), 0o755)); err != nil {
+			return err
+		}
+		to, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o755)
+		if err != nil {
+			return err
+		}
+		_, err = io.Copy(to, from)
+		return errors.Join(err, to.Close())
+	})
+}
+
+func (g Program) eachHidden(visit func(name string) error) error {
+	if g.Hidden == nil {
+		return nil
+	}
+	return fs.WalkDir(g.Hidden, ".", func(name string, e fs.DirEntry, err error) error {
+		if err != nil || e.IsDir() {
+			return err
+		}
+		return visit(name)
+	})
+}

@@ -1,0 +1,231 @@
+package eval
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/btokit/btokit/bto"
+)
+
+const manifestFile = ".claude-plugin/plugin.json"
+
+// ErrNotPlugin is returned by [LoadPlugin] for a place that is not a plugin.
+var ErrNotPlugin = errors.New("not a plugin")
+
+// A plugin is a folder of skills, commands and agents.
+type plugin struct {
+	dir bto.Source
+	// declared is false for a plugin that is known by its layout alone.
+	declared bool
+	manifest manifest
+}
+
+type manifest struct {
+	Name         string          `json:"name"`
+	Skills       json.RawMessage `json:"skills"`
+	Commands     json.RawMessage `json:"commands"`
+	Agents       json.RawMessage `json:"agents"`
+	Hooks        json.RawMessage `json:"hooks"`
+	MCPServers   json.RawMessage `json:"mcpServers"`
+	Experimental struct {
+		Evals string `json:"evals"`
+	} `json:"experimental"`
+}
+
+// LoadPlugin reads a Claude Code plugin as a whole. It returns the first of
+// its skills, and cases that install all its other skills, commands and agents
+// along with that one: a [Run] of the two sets the plugin against none.
+func LoadPlugin(ctx context.Context, src bto.Source) (*bto.Artifact, []Case, error) {
+	src.Path = path.Clean(src.Path)
+	if !exists(src.Join(manifestFile)) && (!isFolder(src.Join("skills")) || exists(src.Join("SKILL.md"))) {
+		return nil, nil, fmt.Errorf("%s: %w", src, ErrNotPlugin)
+	}
+	p, err := readPlugin(&confinement{allowed: []bto.Source{src}}, src)
+	if err != nil {
+		return nil, nil, err
+	}
+	var parts []*bto.Artifact
+	for _, part := range p.parts() {
+		artifact, err := bto.Load(part)
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return nil, nil, err
+		}
+		parts = append(parts, artifact)
+	}
+	if len(parts) == 0 {
+		return nil, nil, fmt.Errorf("%s: %w", src, bto.ErrNoArtifact)
+	}
+	l := newLoader(parts[0])
+	l.allow(src)
+	if err := l.readFolder(p.evals(), 0); err != nil {
+		return nil, nil, err
+	}
+	if len(l.cases) == 0 && len(p.skills()) == 1 {
+		cases, err := Load(parts[0])
+		return parts[0], cases, err
+	}
+	p.claim(l.cases, p.unsupported())
+	for i := range l.cases {
+		l.cases[i].Task.Skills = parts[1:]
+	}
+	cases, err := l.finish(p.evals())
+	if err != nil {
+		return nil, nil, fmt.Errorf("%w; or name one of the plugin's skills", err)
+	}
+	return parts[0], cases, nil
+}
+
+func readPlugin(files *confinement, dir bto.Source) (plugin, error) {
+	p := plugin{dir: dir, declared: exists(dir.Join(manifestFile))}
+	if p.declared {
+		text, err := files.read(dir.Join(manifestFile))
+		if err != nil {
+			return p, err
+		}
+		if err := decodeJSON(text, &p.manifest); err != nil {
+			return p, restate(dir.Join(manifestFile), err)
+		}
+	}
+	return p, nil
+}
+
+// enclosingPlugin returns the nearest plugin that the artifact is a part of.
+func (l *loader) enclosingPlugin() (plugin, bool, error) {
+	for _, dir := range ancestors(l.artifact) {
+		p, err := readPlugin(&l.confinement, dir)
+		if err != nil {
+			if len(l.cases) > 0 && !isFolder(p.evals()) {
+				continue // a broken manifest is no reason not to run a skill's own cases
+			}
+			return p, false, err
+		}
+		isSubject := func(part bto.Source) bool { return part.Path == l.artifact.Source.Path || part.Path == l.home.Path }
+		if (p.declared || dir.Path != l.home.Path) && isFolder(p.evals()) && slices.ContainsFunc(p.parts(), isSubject) {
+			return p, true, nil
+		}
+	}
+	return plugin{}, false, nil
+}
+
+// readPluginOf adds the cases of the plugin that the artifact is a part of.
+func (l *loader) readPluginOf(p plugin, own bto.Source) error {
+	first, alone := len(l.cases), len(p.skills()) == 1
+	switch {
+	case p.evals().Path == own.Path:
+		first = 0
+	case first > 0 && (!alone || !p.declared):
+		return nil
+	default:
+		if err := l.readFolder(p.evals(), 0); err != nil {
+			return err
+		}
+	}
+	left := p.unsupported()
+	if others := len(p.parts()) - 1; others > 0 {
+		left = append(left, fmt.Sprintf("other skills, commands and agents (%d; name the plugin's folder to have them)", others))
+	}
+	p.claim(l.cases[first:], left)
+	return nil
+}
+
+// claim marks cases as the plugin's, and names the parts of it that they run without.
+func (p plugin) claim(cases []Case, left []string) {
+	for i := range cases {
+		cases[i].Task.Plugin = cmp.Or(p.manifest.Name, path.Base(p.dir.Path))
+		if len(left) > 0 {
+			cases[i].warnf("runs without the plugin's %s", strings.Join(left, ", "))
+		}
+	}
+}
+
+func (p plugin) evals() bto.Source {
+	return p.dir.Join(cmp.Or(p.manifest.Experimental.Evals, evalsFolder))
+}
+
+func (p plugin) skills() []bto.Source {
+	var skills []bto.Source
+	add := func(dir bto.Source) {
+		if exists(dir.Join("SKILL.md")) && !slices.ContainsFunc(skills, func(s bto.Source) bool { return s.Path == dir.Path }) {
+			skills = append(skills, dir)
+		}
+	}
+	for _, dir := range append(p.paths(p.manifest.Skills), p.dir.Join("skills")) {
+		add(dir)
+		entries, _ := fs.ReadDir(dir.FS, dir.Path)
+		for _, e := range entries {
+			add(dir.Join(e.Name()))
+		}
+	}
+	if len(skills) == 0 {
+		add(p.dir)
+	}
+	return skills
+}
+
+// parts returns the plugin's skills, then its commands, then its agents.
+func (p plugin) parts() []bto.Source {
+	return slices.Concat(p.skills(), p.files(bto.Command, p.manifest.Commands), p.files(bto.Agent, p.manifest.Agents))
+}
+
+func (p plugin) files(kind bto.Kind, declared json.RawMessage) []bto.Source {
+	places := p.paths(declared)
+	if len(places) == 0 {
+		places = []bto.Source{p.dir.Join(string(kind) + "s")}
+	}
+	var files []bto.Source
+	for _, place := range places {
+		_ = fs.WalkDir(place.FS, place.Path, func(name string, e fs.DirEntry, err error) error {
+			if err == nil && !e.IsDir() && path.Ext(name) == ".md" && !strings.EqualFold(e.Name(), "README.md") {
+				file := place.Join(strings.TrimPrefix(name, place.Path))
+				file.Kind = kind
+				files = append(files, file)
+			}
+			return nil
+		})
+	}
+	return files
+}
+
+// paths reads a field of the manifest that is a path or a list of them.
+func (p plugin) paths(field json.RawMessage) []bto.Source {
+	names := make([]string, 1)
+	if json.Unmarshal(field, &names[0]) != nil && json.Unmarshal(field, &names) != nil {
+		return nil
+	}
+	var sources []bto.Source
+	for _, name := range names {
+		if name != "" && fs.ValidPath(path.Clean(name)) {
+			sources = append(sources, p.dir.Join(name))
+		}
+	}
+	return sources
+}
+
+// unsupported names the parts of the plugin that no run here has.
+func (p plugin) unsupported() []string {
+	var parts []string
+	for _, part := range []struct {
+		name, file string
+		declared   json.RawMessage
+	}{
+		{"hooks", "hooks/hooks.json", p.manifest.Hooks},
+		{"MCP servers", ".mcp.json", p.manifest.MCPServers},
+		{"LSP servers", ".lsp.json", nil},
+		{"settings", "settings.json", nil},
+		{"bin folder", "bin", nil},
+		{"workflows", "workflows", nil},
+		{"output styles", "output-styles", nil},
+	} {
+		if part.declared != nil || exists(p.dir.Join(part.file)) {
+			parts = append(parts, part.name)
+		}
+	}
+	return parts
+}
