@@ -39,6 +39,9 @@ const (
 	Tie    Winner = "tie"
 )
 
+// CompareSchema names the JSON form of a [Comparison].
+const CompareSchema = "btokit/compare/v1"
+
 // A Comparison is a blind choice between two candidates.
 type Comparison struct {
 	Schema string `json:"schema"`
@@ -53,7 +56,7 @@ type Comparison struct {
 	// Orders are the answers with the first candidate as A, and then as B.
 	Orders     []Order           `json:"orders"`
 	Omitted    []Omission        `json:"omitted"`
-	Provenance provenance.Record `json:"provenance"`
+	Provenance provenance.Record `json:"provenance,omitzero"`
 	Usage      model.Usage       `json:"usage"`
 }
 
@@ -128,7 +131,7 @@ func (cfg CompareConfig) compare(ctx context.Context, b brief, preface string, t
 	if err != nil {
 		return nil, err
 	}
-	c := &Comparison{Schema: "btokit/compare/v1", Verdict: bto.Pass, Orders: []Order{}, Omitted: []Omission{}, Provenance: record}
+	c := &Comparison{Schema: CompareSchema, Verdict: bto.Pass, Orders: []Order{}, Omitted: []Omission{}, Provenance: record}
 	if texts[0] == texts[1] {
 		c.Winner, c.Reason = Tie, "what the judge would be shown is identical"
 		c.Provenance, _ = common.provenanceOf(nil)

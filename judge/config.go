@@ -6,13 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
-	"go.yaml.in/yaml/v3"
-
+	"github.com/btokit/btokit/benchmark"
 	"github.com/btokit/btokit/bto"
 	"github.com/btokit/btokit/bto/model"
-	"github.com/btokit/btokit/provenance"
 )
 
 // Config says who judges, and by what. A zero field means its default.
@@ -23,6 +20,8 @@ type Config struct {
 	// model as its value.
 	Aliases map[string]string
 
+	// Benchmark is Layer 0, which only [Run] applies.
+	Benchmark benchmark.Config
 	// Quick is the cheap judge of Layer 1. Without it, that layer is off.
 	Quick model.Model
 	// Panel is Layer 2: see [DefaultPanel].
@@ -66,32 +65,6 @@ type Thresholds struct {
 	Spread float64 `json:"spread"`
 }
 
-// A Seat is one place on the panel.
-type Seat struct {
-	// ID names the seat in votes and attestations, and Label in reports.
-	// Label defaults to ID.
-	ID, Label string
-	// Focus tells the judge what to look at.
-	Focus string
-	// Weight counts against the sum of the weights. Default 1.
-	Weight float64
-	// Critic marks the seat whose family decides whether the panel is cross-family.
-	Critic bool
-	Model  model.Model `yaml:"-"`
-}
-
-// DefaultPanel returns the seats domain-expert, critic and
-// completeness-auditor, with the weights 0.4, 0.3 and 0.3.
-func DefaultPanel(expert, critic, auditor model.Model) []Seat {
-	var seats []Seat
-	text, _ := data.ReadFile("prompts/seats.yaml")
-	if err := yaml.Unmarshal(text, &seats); err != nil {
-		panic("judge: prompts/seats.yaml: " + err.Error())
-	}
-	seats[0].Model, seats[1].Model, seats[2].Model = expert, critic, auditor
-	return seats
-}
-
 // A Tool gathers evidence about an artifact, such as a linter's output. It
 // runs before any judge, and the judges are shown its text as data: they
 // cannot call it. A tool that fails counts as absent.
@@ -105,51 +78,6 @@ type Event struct {
 	Message string
 	// Usage is what the step cost.
 	Usage model.Usage
-}
-
-const (
-	quickID = "quick"
-	metaID  = "meta-judge"
-)
-
-func (cfg Config) quickSeat() Seat {
-	return Seat{ID: quickID, Label: "Quick", Weight: 1, Model: cfg.Quick}
-}
-func (cfg Config) metaSeat() Seat { return Seat{ID: metaID, Label: "Meta", Model: cfg.Meta} }
-
-// Provenance returns who would judge under cfg, and refuses an author in any
-// seat with a [*provenance.ConflictError]. It makes no call.
-func (cfg Config) Provenance() (provenance.Record, error) {
-	return cfg.provenanceOf(append(slices.Clone(cfg.Panel), cfg.quickSeat(), cfg.metaSeat()))
-}
-
-func (cfg Config) provenanceOf(seats []Seat) (provenance.Record, error) {
-	var judges []provenance.Judge
-	for _, seat := range seats {
-		if seat.Model != nil {
-			judges = append(judges, provenance.Judge{Seat: cmp.Or(seat.Label, seat.ID), Model: named(seat.Model.Identity()), Critic: seat.Critic})
-		}
-	}
-	return cfg.check(judges...)
-}
-
-func (cfg Config) checkServed(seat Seat, served string) error {
-	if _, err := cfg.check(provenance.Judge{Seat: cmp.Or(seat.Label, seat.ID), Model: provenance.Model{Name: served}}); err != nil {
-		return fmt.Errorf("the service answered as %s: %w", served, err)
-	}
-	return nil
-}
-
-func (cfg Config) check(judges ...provenance.Judge) (provenance.Record, error) {
-	var authors []provenance.Model
-	for _, author := range cfg.Authors {
-		authors = append(authors, named(author))
-	}
-	return provenance.Check(provenance.Config{Authors: authors, Judges: judges, Aliases: cfg.Aliases})
-}
-
-func named(id model.Identity) provenance.Model {
-	return provenance.Model{Name: id.Name, Family: id.Family}
 }
 
 // resolve returns cfg with its defaults filled in, or says what is wrong with it.
@@ -188,24 +116,6 @@ func (t Thresholds) validate() error {
 		return fmt.Errorf("the share of checks to pass is %v, and must be above 0 and at most 1", t.Checks)
 	case !positive(t.Spread):
 		return fmt.Errorf("the widest spread is %v, and must be above 0", t.Spread)
-	}
-	return nil
-}
-
-func validateSeats(seats []Seat) error {
-	taken := []string{quickID, metaID}
-	for _, seat := range seats {
-		switch {
-		case seat.ID == "" || strings.Contains(seat.ID, "|"):
-			return fmt.Errorf("%q cannot be a seat's ID: give a name without \"|\"", seat.ID)
-		case slices.Contains(taken, seat.ID):
-			return fmt.Errorf("the seat ID %q is taken; give each seat its own", seat.ID)
-		case seat.Model == nil:
-			return fmt.Errorf("the seat %q has no model", seat.ID)
-		case !positive(seat.Weight):
-			return fmt.Errorf("the weight of the seat %q is %v, and must be above 0", seat.ID, seat.Weight)
-		}
-		taken = append(taken, seat.ID)
 	}
 	return nil
 }

@@ -19,15 +19,14 @@ func (h *hearing) scorecard(l layer, ballots []ballot, tally Tally, cause error)
 		Score: tally.Score, Cause: cause, Rubric: rubricID(l.rubric.Name, l.scored),
 		Blockers: []Remark{}, Cut: []Remark{}, Changes: []string{}, Answers: []Answer{}, Omitted: omissions(h.exhibit),
 	}
-	var asked []Seat
 	for _, b := range ballots {
-		asked, a.Answers, a.Usage = append(asked, b.seat), append(a.Answers, b.answer), a.Usage.Add(b.answer.Usage)
+		a.Answers, a.Usage = append(a.Answers, b.answer), a.Usage.Add(b.answer.Usage)
 		if l.isPanel() && b.seat.ID != metaID {
 			a.Blockers = h.appendRemarks(a.Blockers, b.seat.ID, b.reply.Blockers)
 			a.Cut = h.appendRemarks(a.Cut, b.seat.ID, b.reply.Cut)
 		}
 	}
-	a.Provenance, _ = h.cfg.provenanceOf(asked) // conflicts were refused before the calls
+	a.Provenance, _ = h.cfg.provenanceOf(h.cfg.asked(a)) // conflicts were refused before the calls
 
 	for _, d := range l.rubric.Dimensions {
 		s := Standing{Count: Count{Name: d.Name}, Unverified: l.unverified[d.Name], Problem: mainProblem(a.Answers, d.Name)}

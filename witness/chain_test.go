@@ -154,7 +154,7 @@ func TestChangedRecords(t *testing.T) {
 		"reordered":       {func(r records) records { return records{r[0], r[2], r[1]} }, "verified failed unproven"},
 		"dropped":         {func(r records) records { return slices.Delete(r, 1, 2) }, "verified failed"},
 		"first dropped":   {func(r records) records { return r[1:] }, "failed unproven"},
-		"null":            {func(r records) records { return records{nil} }, "failed"},
+		"null":            {func(records) records { return records{nil} }, "failed"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := recorded(t)

@@ -11,6 +11,7 @@ import (
 	"strconv"
 
 	"github.com/btokit/btokit/bto"
+	"github.com/btokit/btokit/bto/config"
 	"github.com/btokit/btokit/bto/report"
 	"github.com/btokit/btokit/witness"
 )
@@ -20,8 +21,7 @@ type witnessCommands struct {
 }
 
 type witnessCommand struct {
-	Dir          string `placeholder:"DIR" help:"The folder that holds the record (default: the working folder)."`
-	MaxFileBytes int64  `placeholder:"N" help:"Raise limits.file_bytes, which bounds the chain and the attestations (default 2 MiB)."`
+	Dir string `placeholder:"DIR" help:"The folder that holds the record (default: the working folder)."`
 
 	Add        witnessAdd        `cmd:"" help:"Record files as they are now."`
 	Verify     witnessVerify     `cmd:"" help:"Check that nothing has changed since it was recorded or judged."`
@@ -29,19 +29,16 @@ type witnessCommand struct {
 	Keygen     witnessKeygen     `cmd:"" help:"Make a key pair for signing checkpoints."`
 }
 
-func (w *witnessCommand) config() witness.Config {
-	return witness.Config{Dir: w.Dir, MaxBytes: w.MaxFileBytes, HashFolder: func(mainFile string) (string, error) {
-		src, err := bto.Locate(mainFile)
-		if err != nil {
-			return "", err
-		}
-		src.Limits.FileBytes = w.MaxFileBytes
-		a, err := bto.Load(src)
+// witnessConfig is for the record in dir, under the limits that its repository sets.
+func witnessConfig(dir string) (witness.Config, error) {
+	src, err := config.Locate(cmp.Or(dir, "."))
+	return witness.Config{Dir: dir, MaxBytes: src.Limits.FileBytes, HashFolder: func(mainFile string) (string, error) {
+		a, err := load(mainFile)
 		if err != nil {
 			return "", err
 		}
 		return a.Hash()
-	}}
+	}}, err
 }
 
 type witnessAdd struct {
@@ -61,7 +58,11 @@ func (cmd *witnessAdd) Run(ctx context.Context, c *console, w *witnessCommand) e
 			}
 		}
 	}
-	records, err := witness.Add(ctx, w.config(), cmd.Phase, files...)
+	var records []witness.Record
+	cfg, err := witnessConfig(w.Dir)
+	if err == nil {
+		records, err = witness.Add(ctx, cfg, cmd.Phase, files...)
+	}
 	if err != nil {
 		return c.refuseWitness(cmd.outputFlags, witnessAddSchema, err)
 	}
@@ -85,13 +86,8 @@ func (r witnessAdded) Document() report.Document {
 	return report.Document{Title: "Recorded in " + witness.ChainFile, Blocks: []report.Block{table}}
 }
 
-// refuseWitness returns err, after it has given a program that asked for JSON something to read.
 func (c *console) refuseWitness(flags outputFlags, schema string, err error) error {
-	if flags.Format != "json" {
-		return err
-	}
-	refusal := witnessAdded{Schema: schema, Verdict: bto.Abort, Reason: err.Error(), Records: []witness.Record{}}
-	return errors.Join(err, c.print(flags, refusal, bto.Abort))
+	return c.refuseInJSON(flags, witnessAdded{Schema: schema, Verdict: bto.Abort, Reason: err.Error(), Records: []witness.Record{}}, err)
 }
 
 type witnessVerify struct {
@@ -100,9 +96,12 @@ type witnessVerify struct {
 	PublicKey  string `placeholder:"FILE" help:"Require the checkpoint to be signed with this key."`
 }
 
-func (cmd *witnessVerify) Run(ctx context.Context, c *console, w *witnessCommand) (err error) {
-	cfg := w.config()
-	if cfg.Checkpoint, err = cmd.checkpoint(); err != nil {
+func (cmd *witnessVerify) Run(ctx context.Context, c *console, w *witnessCommand) error {
+	cfg, err := witnessConfig(w.Dir)
+	if err == nil {
+		cfg.Checkpoint, err = cmd.checkpoint()
+	}
+	if err != nil {
 		return c.refuseWitness(cmd.outputFlags, witness.Schema, err)
 	}
 	result, err := witness.Verify(ctx, cfg)
@@ -200,7 +199,11 @@ type witnessCheckpoint struct {
 }
 
 func (cmd *witnessCheckpoint) Run(ctx context.Context, c *console, w *witnessCommand) error {
-	checkpoint, err := witness.Head(ctx, w.config())
+	cfg, err := witnessConfig(w.Dir)
+	if err != nil {
+		return err
+	}
+	checkpoint, err := witness.Head(ctx, cfg)
 	if err != nil {
 		return err
 	}
