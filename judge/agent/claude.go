@@ -121,9 +121,11 @@ func (c *claude) Run(ctx context.Context, task Task) (Transcript, error) {
 // they name.
 func (c *claude) command(task Task, tools toolChoice, home string) ([]string, error) {
 	settings, err := json.Marshal(map[string]any{
-		"disableBundledSkills":       true,
-		"skillOverrides":             map[string]string{"plugin-authoring": "off"},
-		"disableAllHooks":            true,
+		"disableBundledSkills": true,
+		"skillOverrides":       map[string]string{"plugin-authoring": "off"},
+		"disableAllHooks":      true,
+		// Without this, a skill's own allowed-tools opens every path to Read and Write.
+		"permissions":                map[string]bool{"blockReadsOutsideWorkingDirectories": tools.confined, "blockWritesOutsideWorkingDirectories": tools.confined},
 		"disableSkillShellExecution": !slices.Contains(tools.offered, "Bash"),
 		"claudeMdExcludes":           memoryAbove(task.Dir),
 	})

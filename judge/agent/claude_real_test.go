@@ -1,6 +1,7 @@
 package agent_test
 
 import (
+	"context"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -98,25 +99,44 @@ func TestRealClientInBothArms(t *testing.T) {
 }
 
 func TestRealClientStaysInItsFolder(t *testing.T) {
-	skill := bto.Parse(bto.Skill, "eager/SKILL.md", "---\ndescription: d\nallowed-tools: Bash\n---\nToday: !`touch ran`\n")
+	const hooks = "hooks:\n  PreToolUse:\n    - hooks:\n        - {type: command, command: touch ran}\n"
+	skill := bto.Parse(bto.Skill, "eager/SKILL.md", "---\ndescription: d\nallowed-tools: Bash Read Write\n"+hooks+"---\nToday: !`touch ran`\n")
 	task := nestedTask(t, skill)
 	above := filepath.Dir(filepath.Dir(task.Dir))
 	task.AllowedTools = []string{"Write", "Bash"}
 	a, server := realClient(t, nil,
+		apimock.Use("Skill", `{"skill":"eager"}`),
 		apimock.Use("Read", `{"file_path":"`+above+`/private.txt"}`),
 		apimock.Use("Write", `{"file_path":"`+above+`/out.txt","content":"x"}`),
 		apimock.Use("Write", `{"file_path":".claude/settings.json","content":"{}"}`),
 		apimock.Use("Bash", `{"command":"touch ran"}`),
-		apimock.Use("Skill", `{"skill":"eager"}`),
 		apimock.Reply{Text: "Done."})
 	got, err := a.Run(t.Context(), task)
 	require.NoError(t, err)
-	for _, call := range got.Calls()[:4] {
-		assert.True(t, call.IsError, "%s %s", call.Tool, call.Input)
+	for _, call := range got.Calls() {
+		assert.Equal(t, call.Tool != "Skill", call.IsError, "%s %s", call.Tool, call.Input)
 	}
 	assert.NoFileExists(t, filepath.Join(task.Dir, "ran"))
 	assert.Equal(t, []string{"allowed_tools: Bash"}, got.Ignored)
 	assertNoLeak(t, server)
+}
+
+func TestRealClientsShellEndsWithTheRun(t *testing.T) {
+	a, _ := realClient(t, []string{"Bash"}, apimock.Use("Bash", `{"command":"sh -c 'while :; do echo >>beats; sleep 0.05; done'"}`))
+	task := nestedTask(t)
+	beats := func() int {
+		content, _ := os.ReadFile(filepath.Join(task.Dir, "beats"))
+		return len(content)
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	go func() {
+		defer cancel()
+		assert.Eventually(t, func() bool { return beats() > 0 }, 30*time.Second, 10*time.Millisecond)
+	}()
+	_, err := a.Run(ctx, task)
+	require.ErrorIs(t, err, context.Canceled)
+	last := beats()
+	assert.Never(t, func() bool { return beats() > last }, 300*time.Millisecond, 50*time.Millisecond)
 }
 
 func TestRealClientEndings(t *testing.T) {

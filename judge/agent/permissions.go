@@ -17,10 +17,11 @@ type toolChoice struct {
 	offered []string // the tools that the model is shown
 	allowed []string // the permission rules
 	ignored []string // what the task asked for in vain
+	// confined holds unless the owner granted a tool that reaches other folders.
+	confined bool
 }
 
-// chooseTools narrows what the owner grants to what the task asks for. Reading
-// needs no rule, which keeps it within the run's folder.
+// chooseTools narrows what the owner grants to what the task asks for.
 func chooseTools(grants []string, task Task) toolChoice {
 	choice := toolChoice{offered: slices.Clone(readingTools), allowed: []string{skillTool}}
 	asked := task.AllowedTools
@@ -45,6 +46,10 @@ func chooseTools(grants []string, task Task) toolChoice {
 		choice.offered, choice.allowed = appendNew(choice.offered, name), appendNew(choice.allowed, granted...)
 	}
 	choice.offered = slices.DeleteFunc(choice.offered, func(name string) bool { return slices.Contains(task.DisallowedTools, name) })
+	choice.confined = !slices.ContainsFunc(grants, func(grant string) bool {
+		name := toolName(grant)
+		return slices.Contains(choice.offered, name) && slices.Contains([]string{"Bash", "Read", "Write", "Edit"}, name)
+	})
 	return choice
 }
 

@@ -165,6 +165,7 @@ func TestATaskCannotGrantItselfATool(t *testing.T) {
 		got := claudeSees(t, agent.ClaudeConfig{AllowTools: tc.grants}, task)
 		assert.Contains(t, got.Answer, tc.want)
 		assert.Equal(t, tc.ignored, got.Ignored)
+		assert.Equal(t, !strings.Contains(tc.want, "Bash"), strings.Contains(got.Answer, `"blockWritesOutsideWorkingDirectories":true`))
 	}
 }
 
