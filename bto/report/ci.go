@@ -18,7 +18,7 @@ const (
 
 func failing(v bto.Verdict) bool { return v != "" && v.ExitCode() != 0 }
 
-// rank orders verdicts from best to worst. What has none is neither.
+// rank orders verdicts from best to worst. No verdict at all ranks with WARN.
 func rank(v bto.Verdict) int {
 	return slices.Index([]bto.Verdict{bto.Pass, bto.Warn, bto.Block, bto.Inconclusive, bto.Abort}, bto.Worst(cmp.Or(v, bto.Warn)))
 }
@@ -44,6 +44,11 @@ func (d Document) alerts() []bto.Finding {
 	for _, s := range d.Sections {
 		alerts = append(alerts, s.alerts()...)
 	}
+	for i := range alerts {
+		if alerts[i].File == "" {
+			alerts[i].Position = bto.Position{File: d.File, Line: 1}
+		}
+	}
 	return alerts
 }
 
@@ -55,7 +60,8 @@ func (s Section) alerts() []bto.Finding {
 	alert := bto.Finding{Check: verdictCheck, Severity: bto.Error, Message: join(": ", s.Title, s.outcome())}
 	alert.Remedy = plainText(only(s.Blocks, explains)...)
 	inTitle := func(f bto.Finding) bool { return f.File == s.Title }
-	if strings.EqualFold(path.Ext(s.Title), ".md") && !strings.Contains(s.Title, " ") || slices.ContainsFunc(findings, inTitle) {
+	isPath := strings.HasPrefix(strings.ToLower(path.Ext(s.Title)), ".md") && !strings.Contains(s.Title, " ")
+	if isPath || slices.ContainsFunc(findings, inTitle) {
 		alert.Position = bto.Position{File: s.Title, Line: 1}
 	}
 	return append([]bto.Finding{alert}, findings...)

@@ -136,3 +136,9 @@ func TestMarkdownFitsWhateverThePartsAddUpTo(t *testing.T) {
 		assert.Regexp(t, `Cut to fit a comment: \d+ `, out)
 	}
 }
+
+func TestAVerdictWithNoFileOfItsOwnIsPinnedToTheDocuments(t *testing.T) {
+	doc := report.Document{File: "my skills/a/SKILL.md", Sections: []report.Section{{Title: "Panel", Verdict: bto.Block}}}
+	assert.Equal(t, "::error file=my skills/a/SKILL.md,line=1,title=verdict::Panel: BLOCK\n", write(t, doc, report.GitHub))
+	assert.Contains(t, write(t, doc, report.SARIF), `"uri": "my%20skills/a/SKILL.md"`)
+}

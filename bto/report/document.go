@@ -18,6 +18,9 @@ type Document struct {
 	// Summary closes the document in a terminal, where the end is what stays
 	// in view, and opens it on a page.
 	Summary []Block
+	// File is the one file that the document is about, if there is one. The
+	// formats for CI pin to it what has no file of its own.
+	File string
 	// Checks describe the checks that the findings name. They are optional,
 	// and become the rules of SARIF.
 	Checks []Check

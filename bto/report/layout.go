@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strconv"
@@ -9,7 +10,44 @@ import (
 	"github.com/btokit/btokit/bto"
 )
 
-const notMeasured = "not measured"
+const (
+	notMeasured = "not measured"
+	// Past this many sections, nobody reads a page in order.
+	fewSections = 10
+)
+
+// forPage returns d with what matters most at the top, where a page is read
+// first: the summary's totals, and the worst of many sections.
+func (d Document) forPage() Document {
+	d.Summary = slices.Concat(only(d.Summary, isHeadline), only(d.Summary, func(b Block) bool { return !isHeadline(b) }))
+	if len(d.Sections) > fewSections {
+		d.Sections = slices.SortedStableFunc(slices.Values(d.Sections), func(a, b Section) int {
+			return cmp.Or(rank(b.Verdict)-rank(a.Verdict), b.urgency()-a.urgency())
+		})
+	}
+	return d
+}
+
+func isHeadline(b Block) bool {
+	switch b.(type) {
+	case Fields, Banner:
+		return true
+	default:
+		return false
+	}
+}
+
+// urgency returns that of the section's worst finding, or -1 if it has none.
+func (s Section) urgency() int {
+	worst := -1
+	for _, b := range s.Blocks {
+		findings, _ := b.(Findings)
+		for _, f := range findings {
+			worst = max(worst, urgency(f.Severity))
+		}
+	}
+	return worst
+}
 
 func measured(v *float64) bool { return v != nil && !math.IsNaN(*v) && !math.IsInf(*v, 0) }
 

@@ -1,20 +1,14 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/btokit/btokit/bto"
 )
 
-const (
-	// GitHub takes 65,536 characters. The rest is for what a workflow adds.
-	commentBytes = 60_000
-	// Past this many sections nobody reads in order, so the worst come first.
-	fewSections = 10
-)
+// GitHub takes 65,536 characters. The rest is for what a workflow adds.
+const commentBytes = 60_000
 
 // markdown returns doc whole if it fits a comment. Otherwise each part gets a
 // share, so that one long part cannot crowd out the others.
@@ -49,16 +43,11 @@ func (c *comment) document(doc Document) {
 	// Fields and banners have a share of their own, so no other block displaces them.
 	c.WriteString(c.blocks(doc.Blocks, c.room(), c.room()))
 
-	sections := doc.Sections
-	if len(sections) > fewSections {
-		sections = slices.Clone(sections)
-		slices.SortStableFunc(sections, func(a, b Section) int { return cmp.Compare(rank(b.Verdict), rank(a.Verdict)) })
-	}
-	for i, s := range sections {
+	for i, s := range doc.Sections {
 		before := c.cutLines
 		text := c.section(s)
 		if c.Len()+len(text) > commentBytes {
-			c.cutLines, c.cutSections = before, sections[i:]
+			c.cutLines, c.cutSections = before, doc.Sections[i:]
 			return
 		}
 		c.WriteString(text)
@@ -85,8 +74,7 @@ func (c *comment) blocks(blocks []Block, room, roomForHeadlines *int) string {
 	var out strings.Builder
 	for _, b := range shown(blocks) {
 		left := room
-		switch b.(type) {
-		case Fields, Banner:
+		if isHeadline(b) {
 			left = roomForHeadlines
 		}
 		piece := markdownChunk(b)

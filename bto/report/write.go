@@ -35,9 +35,9 @@ func Write(w io.Writer, doc Document, opts Options) error {
 	case Text, "":
 		writeText(out, doc, opts.Color)
 	case Markdown:
-		_, err = out.WriteString(markdown(doc))
+		_, err = out.WriteString(markdown(doc.forPage()))
 	case HTML:
-		writeHTML(out, doc)
+		writeHTML(out, doc.forPage())
 	case SARIF:
 		err = writeSARIF(out, doc)
 	case JUnit:

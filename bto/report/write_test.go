@@ -133,6 +133,17 @@ func TestHTMLOfManySectionsIsFoldedAndFiltered(t *testing.T) {
 	assert.Contains(t, out, `id="only-pass">PASS <b>297</b>`)
 }
 
+func TestPagesOpenWithWhatMattersMost(t *testing.T) {
+	doc := many(100)
+	doc.Sections[50].Blocks = []report.Block{report.Findings{{Severity: bto.Warning}}}
+	doc.Summary = []report.Block{report.List{Items: []string{"details"}}, report.Fields{{Label: "Totals"}}}
+	for _, format := range []report.Format{report.Markdown, report.HTML} {
+		body := write(t, doc, format)
+		assert.Regexp(t, `(?s)Totals.*details.*skill-99/.*skill-50/.*skill-0/`, body[strings.LastIndex(body, "</style>")+1:], format)
+	}
+	assert.Equal(t, "skills/skill-0/SKILL.md", doc.Sections[0].Title, "the caller's document is left alone")
+}
+
 func BenchmarkWrite10000Sections(b *testing.B) {
 	doc := many(10_000)
 	for _, format := range formats {
