@@ -15,6 +15,7 @@ import (
 	"github.com/moby/sys/atomicwriter"
 
 	"github.com/btokit/btokit/bto"
+	"github.com/btokit/btokit/bto/config"
 	"github.com/btokit/btokit/judge/trigger"
 )
 
@@ -34,6 +35,7 @@ type triggerCommand struct {
 	RunTimeout  time.Duration `default:"600s" help:"End a run as errored after this long."`
 	Concurrency int           `short:"j" default:"4" help:"Runs at once."`
 	Journal     string        `default:".bto/trigger" placeholder:"DIR" help:"Where an unfinished job keeps its runs, to resume from (default: ${default}). Empty for none."`
+	Restart     bool          `help:"Discard the runs that an unfinished job left, and start afresh."`
 
 	agentFlags  `embed:""`
 	modelFlags  `embed:""`
@@ -49,6 +51,9 @@ func (cmd *triggerCommand) Run(ctx context.Context, c *console, line *kong.Conte
 		return err
 	}
 	r, err := cmd.measure(ctx, c, skills)
+	if err != nil && ctx.Err() != nil && cmd.Journal != "" {
+		return errors.New("interrupted; run the same command again to resume")
+	}
 	if err != nil {
 		if cmd.Format != "text" && ctx.Err() == nil {
 			err = errors.Join(err, c.print(cmd.outputFlags, trigger.Aborted(err), bto.Abort))
@@ -95,7 +100,8 @@ func (cmd *triggerCommand) measure(ctx context.Context, c *console, skills []*bt
 	}
 	return trigger.Run(ctx, trigger.Config{
 		Agent: a, Queries: queries, Runs: cmd.Runs, Threshold: cmd.Threshold, MinPassRate: cmd.MinPassRate,
-		MaxTurns: cmd.MaxTurns, Timeout: cmd.RunTimeout, Concurrency: cmd.Concurrency, MaxCostUSD: cmd.MaxCostUSD, Journal: cmd.Journal,
+		MaxTurns: cmd.MaxTurns, Timeout: cmd.RunTimeout, Concurrency: cmd.Concurrency, MaxCostUSD: cmd.MaxCostUSD,
+		Journal: cmd.Journal, Restart: cmd.Restart,
 		Progress: func(p trigger.Progress) {
 			switch {
 			case p.Query == "" && p.Resumed > 0:
@@ -119,7 +125,7 @@ func (cmd *triggerCommand) loadQueries(skills []*bto.Artifact) ([]trigger.Query,
 		}
 		return queries, err
 	}
-	src, err := bto.Locate(cmd.Queries)
+	src, err := config.Locate(cmd.Queries)
 	if err != nil {
 		return nil, err
 	}
@@ -151,7 +157,7 @@ func (cmd *triggerCommand) writeMisses(c *console, r *trigger.Result) error {
 func loadOffered(ctx context.Context, paths []string) ([]*bto.Artifact, error) {
 	var offered []*bto.Artifact
 	for _, path := range paths {
-		root, err := bto.Locate(path)
+		root, err := config.Locate(path)
 		if err != nil {
 			return nil, err
 		}

@@ -51,6 +51,9 @@ func openJournal(ctx context.Context, cfg Config, skills []*bto.Artifact) (*jour
 		_, _ = fmt.Fprintf(sum, "%s %q %s\n", a.Kind, a.Name(), hash)
 	}
 	j := &journal{path: filepath.Join(cfg.Journal, fmt.Sprintf("%x.jsonl", sum.Sum(nil)[:12]))}
+	if cfg.Restart {
+		j.discard()
+	}
 	err := os.MkdirAll(cfg.Journal, 0o750)
 	var stored []byte
 	if err == nil {
@@ -104,8 +107,7 @@ func (j *journal) record(query string, repeat int, run outcome) error {
 	return errors.Join(err, f.Close())
 }
 
-// discard ends a journal whose runs are all done, so that the next call takes
-// new samples.
+// discard makes the next call take new samples.
 func (j *journal) discard() {
 	if j != nil {
 		_ = os.Remove(j.path)

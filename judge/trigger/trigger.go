@@ -56,6 +56,8 @@ type Config struct {
 	// Journal is a folder in which finished runs are kept until all are done,
 	// so that the same call resumes after an interruption. Default: none.
 	Journal string
+	// Restart discards what the journal holds for this job.
+	Restart bool
 	// Progress is called before the first run and after each, one call at a time.
 	Progress func(Progress)
 }

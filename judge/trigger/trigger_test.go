@@ -217,6 +217,11 @@ func TestResume(t *testing.T) {
 	assert.Equal(t, 6, newRuns(model.Fresh(t.Context()), cfg, skill("a")))
 	assert.Equal(t, 2, newRuns(t.Context(), cfg, skill("a")))
 	assert.Equal(t, 6, newRuns(t.Context(), cfg, skill("a")), "a finished job is not replayed")
+
+	capped := cfg
+	capped.MaxCostUSD, cfg.Restart = 0.5, true
+	require.Equal(t, 2, run(t, capped, "a").Runs)
+	assert.Equal(t, 6, newRuns(t.Context(), cfg, skill("a")))
 }
 
 func TestStoredJournal(t *testing.T) {
