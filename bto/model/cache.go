@@ -83,8 +83,10 @@ func (c *cache) Complete(ctx context.Context, req Request) (Response, error) {
 		return resp, nil
 	case errors.Is(err, errOtherVersion):
 		return Response{}, err
+	case c.Replay && errors.Is(err, fs.ErrNotExist):
+		return Response{}, fmt.Errorf("%s: %w to this request in %s; record it with replay off", c.id.Name, ErrNotRecorded, c.CacheDir)
 	case c.Replay:
-		return Response{}, fmt.Errorf("%s: %w to this request in %s; record it again with replay off (%w)", c.id.Name, ErrNotRecorded, c.CacheDir, err)
+		return Response{}, fmt.Errorf("%s: %w that can be read (%w); record it again with replay off", c.id.Name, ErrNotRecorded, err)
 	case !errors.Is(err, fs.ErrNotExist):
 		c.Notify(fmt.Sprintf("%s: asking again, since a cache entry is damaged: %v", c.id.Name, err))
 	}

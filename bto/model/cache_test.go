@@ -112,6 +112,9 @@ func TestAChangedEntry(t *testing.T) {
 			require.NoError(t, err)
 			require.NoError(t, os.WriteFile(file, []byte(tc.change(string(stored))), 0o600))
 
+			_, err = wrap(t, &modeltest.Fake{}, model.Config{CacheDir: cfg.CacheDir, Replay: true}).Complete(t.Context(), say("hi"))
+			assert.Equal(t, tc.note == "damaged", errors.Is(err, model.ErrNotRecorded), "in a replay: %v", err)
+
 			resp, err := m.Complete(t.Context(), say("hi"))
 			if tc.err != "" {
 				require.ErrorContains(t, err, tc.err)
