@@ -2,6 +2,7 @@ package pack
 
 import (
 	"context"
+	"errors"
 	"io/fs"
 	"maps"
 	"path"
@@ -45,7 +46,7 @@ func (p *project) converge(ctx context.Context, wanted map[string]string) error 
 		}
 	}
 	p.reportManifest(final)
-	if p.cfg.DryRun || wanted == nil && !p.result.Installed {
+	if p.cfg.DryRun {
 		return nil
 	}
 
@@ -70,7 +71,7 @@ func (p *project) converge(ctx context.Context, wanted map[string]string) error 
 	if final != "" {
 		return p.store(final)
 	}
-	if err := p.root.Remove(manifestPath); err != nil {
+	if err := p.root.Remove(manifestPath); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	p.tidy(during) // the manifest was the last thing in its folder

@@ -239,6 +239,11 @@ func TestRemoveClearsWhatAKilledWriteLeft(t *testing.T) {
 	put(t, dir, ".claude/commands/.tmp-bto.md123456", "half")
 	do(t, Remove, Config{}, dir)
 	assert.NoDirExists(t, filepath.Join(dir, home))
+
+	const firstWrite = ".claude/.tmp-bto-manifest.json123456"
+	put(t, dir, firstWrite, "half")
+	do(t, Remove, Config{}, dir)
+	assert.NoFileExists(t, filepath.Join(dir, firstWrite))
 }
 
 func TestNothingOutsideTheProjectIsTouched(t *testing.T) {
