@@ -160,7 +160,7 @@ func (cfg CompareConfig) compare(ctx context.Context, b brief, preface string, t
 	c.Usage = usages[0].Add(usages[1])
 	if c.Cause = cmp.Or(errs[0], errs[1]); c.Cause != nil {
 		c.Verdict, c.Reason = bto.Inconclusive, "the judge did not answer in both orders: "+c.Cause.Error()
-		return c, nil
+		return c, nil //nolint:nilerr // a judge's failure is a verdict
 	}
 	c.Orders = []Order{
 		newOrder(First, *answers[0].A, *answers[0].B, answers[0].Reason),

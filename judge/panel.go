@@ -81,7 +81,7 @@ func (h *hearing) vote(ctx context.Context, l layer, seat Seat, b brief, system,
 	answer.Rationale = cmp.Or(strings.TrimSpace(out.reply.Rationale), strings.Join(reasons, " "))
 	// Fixed here, before anyone is told the answer.
 	out.attestation = witness.Attest(seat.ID, l.artifactHash, mean(answer.Scores), answer.Rationale)
-	out.attestation.Model = answer.Model
+	out.attestation.Model, out.attestation.Served = answer.Model, answer.Served
 	h.tell(Event{Seat: seat.ID, Message: "answered", Usage: answer.Usage})
 	return out
 }

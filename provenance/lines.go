@@ -3,6 +3,7 @@ package provenance
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -34,6 +35,9 @@ func (r Record) Lines() []Line {
 func (r Record) Banner() string {
 	if r.CrossFamily != No {
 		return ""
+	}
+	if !slices.ContainsFunc(r.Judges, func(j Judge) bool { return j.Critic }) {
+		return "SAME-FAMILY PANEL: every judge is of the author's family, so correctness and robustness were self-assessed."
 	}
 	return "SAME-FAMILY PANEL: the critic is of the author's family, so correctness and robustness were self-assessed. " +
 		"Seat a critic from another maker for an outside view."

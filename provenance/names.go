@@ -17,7 +17,7 @@ var namesJSON []byte
 type vocabulary struct {
 	// Families lists, for each maker, the words that open its models' names.
 	Families map[string][]string
-	// Hosts are words that gateways put before a name.
+	// Hosts are words that gateways put around a name.
 	Hosts    []string
 	Synonyms map[string]string
 	// Implied gives the word that a short alias leaves out.
@@ -61,7 +61,7 @@ type modelName struct {
 var (
 	// A date, a revision, a context window or a quantisation.
 	suffixes = regexp.MustCompile(`[-_@:.](20\d\d-?\d\d-?\d\d|\d\d-20\d\d|[01]\d-[0-3]\d|[01]\d[0-3]\d|2\d[01]\d|00\d|i?q\d(_\w+)?|(bf|fp?|int)(4|8|16|32))\b` +
-		`|-v\d+:\d+(:\w+)?$|\[\w+\]$`)
+		`|-v(\d+:\d+(:\w+)?|1)$|\[\w+\]$`)
 	vertexRevision = regexp.MustCompile(`-v\d+@`)
 	tokens         = regexp.MustCompile(`(\d+x)?\d+(\.\d+)?[bm]\b|\d+|[\pL\pM]+`)
 	prefixEnds     = regexp.MustCompile(`[:.@]|--`)
@@ -85,7 +85,7 @@ func parseName(name string) modelName {
 			numbers = append(numbers, token)
 		case unicode.IsDigit(first):
 			parsed.size += token
-		case len(parsed.words) == 0 && slices.Contains(known().Hosts, token):
+		case slices.Contains(known().Hosts, token):
 		case len(parsed.words) > 0 && slices.Contains(known().Decorations, token):
 		default:
 			parsed.words = append(parsed.words, token)

@@ -18,7 +18,7 @@ var models = [][]string{
 	},
 	{"claude-sonnet-4", "claude-sonnet-4-0", "claude-sonnet-4-20250514"},
 	{"claude-3-5-sonnet-latest", "claude-3-5-sonnet-20241022", "claude-3-5-sonnet-v2@20241022"},
-	{"opus", "claude-opus", "claude-opus-4-1", "claude-cli:opus"},
+	{"opus", "claude-opus", "claude-opus-4-1", "claude-cli:opus", "opusplan", "global.anthropic.claude-opus-4-1-v1"},
 	{"gpt-4o", "gpt-4o-2024-08-06", "chatgpt-4o-latest", "azure/gpt-4o", "openai:gpt-4o", "azure-gpt-4o"},
 	{"gpt-4o-mini", "gpt-4o-mini-2024-07-18"},
 	{"gpt-4", "gpt-4-0613"},
@@ -27,7 +27,7 @@ var models = [][]string{
 	{"mistral-large-latest", "mistral-large-2411", "mistral.mistral-large-2411"},
 	{"Qwen/Qwen2.5-0.5B-Instruct", "qwen2.5:0.5b", `C:\models\qwen2.5-0.5b-instruct-q4_k_m.gguf`, "qwen2.5:0.5b-instruct-q8_0"},
 	{"qwen2.5-7b"}, {"qwen2.5-coder-7b"},
-	{"llama3.1", "llama3.1:8b", "meta-llama/Meta-Llama-3.1-8B-Instruct"},
+	{"llama3.1", "llama3.1:8b", "meta-llama/Meta-Llama-3.1-8B-Instruct", "meta-llama/Llama-3.1-8B-Instruct:groq"},
 	{"writer", "openai:writer", "gateway/writer", "writer-2025-01-31", "writer-20250131", "WRITER-latest"},
 	{"writer-2"}, {"writer-3"}, {"model-a"}, {"model-b"}, {"автор"}, {"критик"}, {"42"}, {"43"}, {"meta"}, {"openai"},
 }

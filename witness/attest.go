@@ -13,8 +13,10 @@ import (
 // An Attestation fixes one judge's score of one artifact.
 type Attestation struct {
 	JudgeID string `json:"judge_id"`
-	// Model is who sat in the seat. The evaluation's seal covers it.
+	// Model is who sat in the seat, and Served the name under which its
+	// service answered. The evaluation's seal covers both.
 	Model     string  `json:"model,omitempty"`
+	Served    string  `json:"served,omitempty"`
 	Score     float64 `json:"score"`
 	Rationale string  `json:"rationale_summary"`
 	// Hash covers JudgeID, the artifact's hash, Score and Rationale.
@@ -66,7 +68,7 @@ type Evaluation struct {
 // AddEvaluation appends e to the attestations in cfg.Dir. Its ArtifactPath is
 // absolute or starts from that folder.
 func AddEvaluation(ctx context.Context, cfg Config, e Evaluation) error {
-	e.ArtifactPath = relative(cfg.dir(), e.ArtifactPath)
+	e.ArtifactPath = physical(cfg.dir(), relative(cfg.dir(), e.ArtifactPath))
 	e.ArtifactHash = hashPrefix + bare(e.ArtifactHash)
 	e.CompletedAt = cfg.timestamp()
 	e.Attestations = slices.Clone(e.Attestations)

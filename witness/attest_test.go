@@ -105,3 +105,16 @@ func TestAttestationsNameOneArtifact(t *testing.T) {
 	e.Attestations[1] = witness.Attest("expert", hashOf("two"), 7, "ok")
 	assert.ErrorContains(t, witness.AddEvaluation(t.Context(), newFolder(t).Config, e), "expert does not match")
 }
+
+func TestAnArtifactInASymlinkedFolder(t *testing.T) {
+	f, elsewhere := newFolder(t), newFolder(t)
+	f.write("real/a.md", "one")
+	elsewhere.write("a.md", "one")
+	if err := os.Symlink(f.path("real"), f.path("inside")); err != nil {
+		t.Skip(err)
+	}
+	require.NoError(t, os.Symlink(elsewhere.Dir, f.path("outside")))
+	f.judge(evaluation("inside/a.md", "one"))
+	f.judge(evaluation("outside/a.md", "one"))
+	assert.Equal(t, "verified unchecked", statuses(f.verify().Evaluations))
+}
