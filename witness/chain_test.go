@@ -124,9 +124,13 @@ func TestEveryEditedByteOfAFileIsCaught(t *testing.T) {
 func TestEveryEditedByteOfTheRecordsIsCaught(t *testing.T) {
 	f := recorded(t)
 	text := f.read(witness.ChainFile)
+	file, err := os.OpenFile(f.path(witness.ChainFile), os.O_WRONLY, 0)
+	require.NoError(t, err)
+	defer func() { require.NoError(t, file.Close()) }()
 	for at := range strings.Index(text, `"schema"`) {
 		for _, bit := range []byte{0x01, 0x20} { // the second changes a letter's case
-			f.write(witness.ChainFile, text[:at]+string([]byte{text[at] ^ bit})+text[at+1:])
+			_, err := file.WriteAt([]byte(text[:at]+string([]byte{text[at] ^ bit})), 0)
+			require.NoError(t, err)
 			if result, err := witness.Verify(t.Context(), f.Config); err == nil {
 				require.Equal(t, witness.Block, result.Verdict, "byte %d, in %q", at, text[max(at-20, 0):at+1])
 			}
