@@ -1,3 +1,182 @@
 package main
 
-type evalCommands struct{}
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/btokit/btokit/bto"
+	"github.com/btokit/btokit/bto/config"
+	"github.com/btokit/btokit/judge/eval"
+)
+
+type evalCommands struct {
+	Eval evalCommand `cmd:"" help:"Run a skill's cases with and without it, and say whether it helps."`
+}
+
+type evalCommand struct {
+	Path string `arg:"" help:"A skill's folder, a plugin's folder, or the file of a command, rule or agent."`
+
+	Cases    string   `group:"Cases" placeholder:"PATH" help:"An evals.json or a folder of cases (default: the evals folder of the skill or its plugin)."`
+	Case     []string `group:"Cases" sep:"none" placeholder:"GLOB" help:"Run only the cases with this name, id or tag. Repeatable."`
+	Runs     *int     `group:"Cases" placeholder:"N" help:"Runs of each case in each arm (default: the case's own, or 3)."`
+	Scaffold bool     `group:"Cases" help:"Run the cases' scaffold scripts. They are not sandboxed."`
+
+	Baseline      string `group:"Arms" placeholder:"PATH" help:"Set the skill against this old version, not against having none."`
+	LengthControl bool   `group:"Arms" help:"Add an arm with the skill's frontmatter over unrelated prose of the same size."`
+	SkillOnly     bool   `group:"Arms" help:"Run no baseline: give scores, and no effect."`
+
+	Judge   string            `group:"Judge" placeholder:"M" help:"The model that grades assertions and rubrics."`
+	Compare bool              `group:"Judge" help:"Also have the judge choose blindly between the outputs of the skill and the baseline."`
+	Author  []string          `group:"Judge" sep:"none" placeholder:"M" help:"A model that wrote or changed the skill, and so may not judge. Repeatable."`
+	Alias   map[string]string `group:"Judge" mapsep:"none" placeholder:"NAME=MODEL" help:"Declare that two names are one model. Repeatable."`
+
+	Threshold float64  `group:"Gates" default:"1" help:"The score, from 0 to 1, that every case must reach."`
+	MinLift   *float64 `group:"Gates" placeholder:"DELTA" help:"Require that the skill helps, by at least this much. 0 asks for any gain."`
+	Previous  string   `group:"Gates" placeholder:"FILE" help:"A stored JSON result. Fail on a significant drop since then, unless the model changed."`
+	MaxRuns   int      `group:"Gates" placeholder:"N" help:"Refuse a plan of more runs than this, before the first."`
+
+	RunTimeout  time.Duration `group:"Runs" placeholder:"DURATION" help:"End a run as errored after this long (default: the case's own, or 600s)."`
+	Concurrency int           `group:"Runs" short:"j" default:"4" help:"Runs at once."`
+	Journal     string        `group:"Runs" default:".bto/eval" placeholder:"DIR" help:"Where an unfinished eval keeps its runs, to resume from (default: ${default}). Empty for none."`
+	Restart     bool          `group:"Runs" help:"Discard the runs that an unfinished eval left, and start afresh."`
+	Workspace   string        `group:"Runs" placeholder:"DIR" help:"Add an iteration to this folder, with outputs and grades for skill-creator's viewer."`
+
+	agentFlags  `embed:""`
+	modelFlags  `embed:""`
+	outputFlags `embed:""`
+}
+
+func (cmd *evalCommand) Run(ctx context.Context, c *console, line *kong.Context) error {
+	// A program's one reply is its whole run.
+	if cmd.isProgram() && slices.ContainsFunc(line.Path, func(p *kong.Path) bool { return p.Flag != nil && p.Flag.Name == "timeout" }) {
+		cmd.RunTimeout = cmp.Or(cmd.RunTimeout, cmd.Timeout)
+	}
+	r, err := cmd.measure(ctx, c)
+	switch {
+	case err == nil:
+		return c.print(cmd.outputFlags, r, r.Verdict)
+	case ctx.Err() != nil && cmd.Journal != "":
+		return errors.New("interrupted; run the same command again to resume")
+	case errors.Is(err, eval.ErrNoJudge):
+		err = fmt.Errorf("%w; give one with --judge, such as --judge anthropic:NAME", err)
+	}
+	if cmd.Format != "text" {
+		err = errors.Join(err, c.print(cmd.outputFlags, eval.Aborted(cmd.Path, err), bto.Abort))
+	}
+	return err
+}
+
+func (cmd *evalCommand) measure(ctx context.Context, c *console) (*eval.Result, error) {
+	cfg := eval.Config{
+		Timeout: cmd.RunTimeout, Scaffold: cmd.Scaffold, ScaffoldEnv: []string{"PATH=" + os.Getenv("PATH")},
+		LengthControl: cmd.LengthControl, SkillOnly: cmd.SkillOnly, Compare: cmd.Compare, Aliases: cmd.Alias,
+		Threshold: &cmd.Threshold, MinLift: cmd.MinLift, MaxCostUSD: cmd.MaxCostUSD, MaxRuns: cmd.MaxRuns,
+		Concurrency: cmd.Concurrency, Journal: cmd.Journal, Restart: cmd.Restart, Workspace: cmd.Workspace,
+		Progress: func(p eval.Progress) { c.notef("%s", p) },
+	}
+	if cmd.Runs != nil {
+		if cfg.Runs = *cmd.Runs; cfg.Runs < 1 {
+			return nil, errors.New("--runs must be at least 1")
+		}
+	}
+	artifact, cases, err := cmd.loadSubject(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if cfg.Cases, err = eval.Select(cases, cmd.Case...); err != nil {
+		return nil, err
+	}
+	if err := cmd.loadEarlier(&cfg); err != nil {
+		return nil, err
+	}
+	if err := cmd.seat(c, &cfg, artifact); err != nil {
+		return nil, err
+	}
+	return eval.Run(ctx, cfg, artifact)
+}
+
+func (cmd *evalCommand) loadSubject(ctx context.Context) (*bto.Artifact, []eval.Case, error) {
+	src, err := config.Locate(cmd.Path)
+	if err != nil {
+		return nil, nil, err
+	}
+	if cmd.Cases == "" {
+		if artifact, cases, err := eval.LoadPlugin(ctx, src); !errors.Is(err, eval.ErrNotPlugin) {
+			return artifact, cases, err
+		}
+	}
+	artifact, err := bto.Load(src)
+	if err != nil {
+		return nil, nil, err
+	}
+	if cmd.Cases == "" {
+		cases, err := eval.Load(artifact)
+		if errors.Is(err, eval.ErrNoCases) {
+			err = fmt.Errorf("%w; or give --cases PATH", err)
+		}
+		return artifact, cases, err
+	}
+	if src, err = config.Locate(cmd.Cases); err != nil {
+		return nil, nil, err
+	}
+	cases, err := eval.LoadFrom(src, artifact)
+	return artifact, cases, err
+}
+
+// loadEarlier reads the old version and the stored result.
+func (cmd *evalCommand) loadEarlier(cfg *eval.Config) (err error) {
+	if len(cfg.Cases[0].Task.Skills) > 0 && (cmd.Baseline != "" || cmd.LengthControl) {
+		return errors.New("--baseline and --length-control replace one skill, and this plugin has several parts; name that skill's folder")
+	}
+	if cmd.Baseline != "" {
+		if cfg.Baseline, err = load(cmd.Baseline); err != nil {
+			return fmt.Errorf("--baseline: %w", err)
+		}
+	}
+	if cmd.Previous == "" {
+		return nil
+	}
+	// A result holds every run, so it may well be larger than a skill's files.
+	text, err := bto.Limits{FileBytes: 256 << 20}.ReadFile(os.DirFS(filepath.Dir(cmd.Previous)), filepath.Base(cmd.Previous))
+	if err == nil {
+		cfg.Previous, err = eval.ParseResult([]byte(text))
+	}
+	if err != nil {
+		return fmt.Errorf("--previous %s: %w", cmd.Previous, err)
+	}
+	return nil
+}
+
+// seat opens the agent and the judge. What no flag names comes from .bto.yaml.
+func (cmd *evalCommand) seat(c *console, cfg *eval.Config, artifact *bto.Artifact) error {
+	file, err := config.Load(artifact.Source)
+	if err != nil {
+		return err
+	}
+	models, err := cmd.open(c)
+	if err != nil {
+		return err
+	}
+	if cfg.Agent, err = cmd.openAgent(models); err != nil {
+		return err
+	}
+	authors := cmd.Author
+	if len(authors) == 0 && file.Models.Author != "" {
+		authors = []string{file.Models.Author}
+	}
+	for _, author := range authors {
+		cfg.Authors = append(cfg.Authors, identityOf(author))
+	}
+	if judge := cmp.Or(cmd.Judge, file.Models.Judge); judge != "" {
+		cfg.Judge, err = models.get(judge)
+	}
+	return err
+}

@@ -29,7 +29,8 @@ type Comparison struct {
 // orders, and answers that disagree are a tie.
 type Choice struct {
 	// Winner is empty for a tie, and if there is an Error.
-	Winner Role   `json:"winner,omitempty"`
+	Winner Role `json:"winner,omitempty"`
+	// Reason is the judge's, who knew the artifact's output as A.
 	Reason string `json:"reason,omitempty"`
 	Error  string `json:"error,omitempty"`
 }

@@ -27,9 +27,10 @@ type Config struct {
 	// Runs and Timeout, if set, replace those of every case.
 	Runs    int
 	Timeout time.Duration
-	// Scaffold lets cases run their scaffold scripts, with ScaffoldEnv as the
-	// environment, or that of this process if it is nil. They are not sandboxed.
-	Scaffold    bool
+	// Scaffold lets cases run their scaffold scripts. They are not sandboxed.
+	Scaffold bool
+	// ScaffoldEnv is their environment, beside a HOME of their own. If it is nil,
+	// they get that of this process.
 	ScaffoldEnv []string
 
 	// Judge grades assertions and rubrics. If a case needs one and there is
@@ -95,6 +96,18 @@ type Progress struct {
 	Case string
 	Role Role
 	Run  *RunResult
+}
+
+// String returns a line for a person who is watching.
+func (p Progress) String() string {
+	if p.Run == nil {
+		return p.Plan.String()
+	}
+	outcome := figure("%.2f", p.Run.Score)
+	if p.Run.Status != Graded {
+		outcome = fmt.Sprintf("%s: %s", p.Run.Status, p.Run.Error)
+	}
+	return fmt.Sprintf("[%d/%d] %s, %s, run %d: %s", p.Done, p.Plan.Runs, p.Case, p.Role.label(), p.Run.Number, outcome)
 }
 
 // A Plan is the work of an eval, known before any of it is paid for.

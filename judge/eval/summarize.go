@@ -33,9 +33,6 @@ func (e *evaluation) summarize() {
 	if e.Previous != nil {
 		r.SincePrevious = r.since(e.Previous)
 	}
-	if e.MaxCostUSD > 0 && e.stopped == nil && r.Arms[skillArm].Runs > 0 && r.Arms[skillArm].CostUSD == nil {
-		r.notef("the agent reports no cost, so the cost cap did not limit its runs")
-	}
 	r.Verdict, r.Reason = e.verdict()
 }
 

@@ -134,9 +134,13 @@ func (e *evaluation) furnish(ctx context.Context, c *preparedCase, dir string) e
 		}
 		bash = []string{"bash", "-c", string(script)}
 	}
+	env := e.ScaffoldEnv
+	if env != nil {
+		env = append([]string{"HOME=" + filepath.Dir(dir)}, env...)
+	}
 	ctx, cancel := context.WithTimeout(ctx, scaffoldTimeout)
 	defer cancel()
-	if output, err := command.Run(ctx, dir, e.ScaffoldEnv, "", bash...); err != nil {
+	if output, err := command.Run(ctx, dir, env, "", bash...); err != nil {
 		return fmt.Errorf("the scaffold script failed (%w): %s", cmp.Or(ctx.Err(), err), output)
 	}
 	return nil

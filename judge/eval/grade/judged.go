@@ -21,7 +21,7 @@ const (
 	traceEnds     = 12
 	maxShownBytes = 192 << 10
 
-	ballotSchema = `{"type":"object","properties":{"reason":{"type":"string"},"verdict":{"type":"string","enum":["pass","fail"]}},` +
+	ballotSchema = `{"type":"object","properties":{"reason":{"type":"string","maxLength":600},"verdict":{"type":"string","enum":["pass","fail"]}},` +
 		`"required":["reason","verdict"],"additionalProperties":false}`
 )
 
