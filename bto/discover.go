@@ -124,6 +124,8 @@ func (d *discovery) visit(ctx context.Context, parent place, e fs.DirEntry) {
 			d.links = append(d.links, parent.child(name))
 		}
 	case isAboutFolder(name):
+	case strings.HasSuffix(name, ".mdc") && !strings.Contains("/"+parent.Path, "/.claude/"):
+		// Cursor's rules, which no host here reads.
 	case parent.holds != "":
 		d.add(parent.Join(name), parent.holds)
 	case !parent.inSkill && path.Base(parent.Path) == skillsFolder && isHostFolder(path.Base(path.Dir(parent.Path))):

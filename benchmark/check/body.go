@@ -59,7 +59,7 @@ func checkFiller(p *Pass) error {
 		p.report(bto.Error, p.at(f.first.Start), fmt.Sprintf("there is nothing here but %s, such as %s", f.kind(), p.quote(f.first)), remedy)
 	case isWordSalad(r):
 		p.report(bto.Error, p.atBody(), "there is nothing here but the same few words, over and over", remedy)
-	case share >= 0.5 || f.padding >= 100*words.PerWord && share >= 0.15:
+	case share >= 0.5 || f.padding >= 100*words.PerWord && share >= 0.3:
 		p.report(bto.Warning, p.at(f.first.Start), fmt.Sprintf("%.0f%% of the text is %s, such as %s", share*100, f.kind(), p.quote(f.first)), remedy)
 	}
 	return nil

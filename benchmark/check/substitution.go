@@ -39,9 +39,9 @@ func (p *Pass) takesArguments() bool {
 }
 
 var (
-	// A script's own $1: in awk, sed or SQL, or assigned in a shell function.
+	// A script's own $1: in awk, a replacement or SQL, or in a shell function.
 	ownPositional = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)\b(?:awk|sed|perl|print|printf|rewrite|replace|values|where|select|local)\b|\bcase\s+"?\$\d|\(\)\s*\{`)
+		return regexp.MustCompile(`\bawk\b|\{\s*print\b|\b(?:sed|perl)\b[^'"]*['"]s\W[^'"]*$|\b(?:WHERE|VALUES|SET)\b|\blocal\s+\w+="?$|\(\)\s*\{`)
 	})
 	price = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`^\$\d(?:[.,]\d|[kKMB]\b|/(?:mo|year|day|hour|user)|-\$?\d)`)
@@ -55,13 +55,29 @@ func (p *Pass) reportPositionals(e bto.Element) {
 	offset := e.Start
 	for line := range strings.Lines(main.Text[e.Start:e.End]) {
 		i := firstPositional(line)
-		isCode := e.Kind == bto.Code || i > 0 && strings.Count(line[:i], "`")%2 == 1
-		if i >= 0 && !p.full() && (inProgram || price().MatchString(line[i:]) || isCode && ownPositional().MatchString(line)) {
-			p.report(bto.Warning, p.at(offset+i), fmt.Sprintf("Claude Code replaces this %s with an argument: %s", line[i:i+2], excerpt(strings.TrimSpace(line))),
+		if i >= 0 && !p.full() && (inProgram || price().MatchString(line[i:]) || ownPositional().MatchString(codeBefore(line, i, e.Kind))) {
+			p.report(bto.Warning, p.at(offset+i), fmt.Sprintf("Claude Code replaces this %s with an argument: %s", line[i:i+2], excerpt(strings.TrimSpace(line[wordStart(line, i):]))),
 				fmt.Sprintf(`Escape it as \%s.`, line[i:i+2]))
 		}
 		offset += len(line)
 	}
+}
+
+// wordStart returns the start of a word a little before line[i].
+func wordStart(line string, i int) int {
+	const context = 24
+	return strings.LastIndexByte(line[:max(i-context, 0)], ' ') + 1
+}
+
+// codeBefore returns the code that leads up to line[i], or "" if that is prose.
+func codeBefore(line string, i int, kind bto.ElementKind) string {
+	switch before := line[:i]; {
+	case kind == bto.Code:
+		return before
+	case strings.Count(before, "`")%2 == 1:
+		return before[strings.LastIndexByte(before, '`'):]
+	}
+	return ""
 }
 
 // firstPositional returns the index of an unescaped $0 to $9, or -1.

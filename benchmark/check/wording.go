@@ -39,7 +39,7 @@ func checkAntiPatterns(p *Pass) error {
 	entries, last := 0, reading.Sentence{Section: -1}
 	for _, s := range r.Sentences {
 		isNew := s.Section != last.Section || s.Element != last.Element
-		if s.Waste == reading.None && r.Roles[s.Section] == reading.Pitfalls && isNew && s.Kind != bto.Code {
+		if s.Role == reading.Pitfalls && isNew && s.Kind != bto.Code && !s.Label {
 			entries, last = entries+1, s
 		}
 	}

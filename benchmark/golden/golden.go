@@ -81,8 +81,8 @@ const (
 // A holding is the content that one section of a sample claims.
 type holding struct {
 	weight int
-	// moment over weight is the middle of the content, by which it is ordered.
-	moment float64
+	// first is the index of the part where it starts.
+	first int
 }
 
 func (s Sample) distribute(r *reading.Reading) []holding {
@@ -90,16 +90,17 @@ func (s Sample) distribute(r *reading.Reading) []holding {
 	for i, section := range s.Sections {
 		roles[i] = roleSet(section.Roles)
 	}
-	held, before := make([]holding, len(s.Sections)), 0
-	for _, part := range r.Parts {
+	held := make([]holding, len(s.Sections))
+	for at, part := range r.Parts {
 		for i, section := range s.Sections {
 			if section.claims(r, part, roles[i]) {
+				if held[i].weight == 0 {
+					held[i].first = at
+				}
 				held[i].weight += part.Weight
-				held[i].moment += float64(part.Weight) * (float64(before) + float64(part.Weight)/2)
 				break
 			}
 		}
-		before += part.Weight
 	}
 	return held
 }
@@ -116,7 +117,7 @@ func (s Section) claims(r *reading.Reading, part reading.Part, roles reading.Rol
 
 func (s Sample) fit(r *reading.Reading) *Result {
 	result := &Result{Sample: s.Name}
-	var middles []float64
+	var starts []int
 	required, found, inRange := 0, 0, 0.0
 	for i, held := range s.distribute(r) {
 		section := s.Sections[i]
@@ -132,7 +133,7 @@ func (s Sample) fit(r *reading.Reading) *Result {
 		share := float64(held.weight) / float64(r.Content)
 		inRange += max(0, 1-max(0, section.Min-share, share-section.Max)/hopelessDistance)
 		if !section.Anywhere {
-			middles = append(middles, held.moment/float64(held.weight))
+			starts = append(starts, held.first)
 		}
 	}
 	if found == 0 {
@@ -148,17 +149,17 @@ func (s Sample) fit(r *reading.Reading) *Result {
 		}
 	}
 	result.Coverage = float64(found) / float64(required)
-	result.Order = order(middles, result.Coverage)
+	result.Order = order(starts, result.Coverage)
 	result.Score = (result.Coverage + result.Order + result.Proportion) / 3
 	return result
 }
 
 // order returns 1 - inversions / pairs. With no pair there is no order to
 // earn more than the coverage did.
-func order(middles []float64, coverage float64) float64 {
+func order(starts []int, coverage float64) float64 {
 	pairs, inversions := 0, 0
-	for i, earlier := range middles {
-		for _, later := range middles[i+1:] {
+	for i, earlier := range starts {
+		for _, later := range starts[i+1:] {
 			if pairs++; later < earlier {
 				inversions++
 			}

@@ -15,7 +15,8 @@ import (
 
 // A Result holds the metrics, each from 0 to 1.
 type Result struct {
-	// Score is the mean of the metrics that apply.
+	// Score is Density times the mean of 1, Balance and Evidence: waste
+	// dilutes whatever else the text has.
 	Score float64
 	// Density is the share of the text that is content, and not repetition,
 	// placeholders, vague orders or dead ends. A wall of text counts half.
@@ -43,10 +44,10 @@ func Run(ctx context.Context, a *bto.Artifact) *Result {
 		return &Result{}
 	}
 	result := &Result{Density: density(r), Evidence: evidence(r)}
-	result.Score = (result.Density + result.Evidence) / 2
+	result.Score = result.Density * (1 + result.Evidence) / 2
 	if r.Content >= needsSectionsWords {
 		result.Balance = new(balance(r.Chapters()))
-		result.Score = (result.Density + *result.Balance + result.Evidence) / 3
+		result.Score = result.Density * (1 + *result.Balance + result.Evidence) / 3
 	}
 	return result
 }
@@ -93,7 +94,7 @@ func evidence(r *reading.Reading) float64 {
 			if t.lines++; t.lastExample != s.Element+1 {
 				t.examples, t.lastExample = t.examples+1, s.Element+1
 			}
-		case s.Backed || r.Roles[s.Section] == reading.Examples:
+		case s.Backed || s.Role == reading.Examples:
 			t.claims, t.backed = t.claims+1, t.backed+1
 		default:
 			t.claims++

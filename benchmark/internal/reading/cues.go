@@ -130,5 +130,5 @@ func (l *languageTally) known() bool {
 		return false
 	}
 	const tooShortToTell = 20 * words.PerWord
-	return total < tooShortToTell || l.english*words.PerWord*50 >= total
+	return total < tooShortToTell || l.english*words.PerWord*100 >= total
 }

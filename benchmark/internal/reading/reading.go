@@ -21,8 +21,9 @@ const (
 	Repeated       // said before, or said many times
 	Unfilled       // a placeholder or lorem ipsum
 	Vague
-	DeadEnd // holds a broken link
-	Stray   // the little that stands among waste
+	DeadEnd   // holds a broken link
+	Swallowed // by a code fence that is never closed
+	Stray     // the little that stands among waste
 )
 
 // A Sentence is a sentence of prose, a table row or a line of code.
@@ -34,6 +35,9 @@ type Sentence struct {
 	// Weight is in [words.PerWord] units.
 	Weight int
 	Waste  Waste
+	// Role is set for content, and Label for a line that stands in for a heading.
+	Role  Role
+	Label bool
 	// Backed marks prose that holds inline code, a link or an example.
 	Backed bool
 	// First marks Repeated text at the place where it is first said.

@@ -2,6 +2,7 @@ package reading
 
 import (
 	_ "embed"
+	"strings"
 	"sync"
 
 	"github.com/btokit/btokit/benchmark/internal/words"
@@ -100,31 +101,73 @@ func (r *Reading) assignRoles() {
 		}
 		r.Roles[i] = roleOf(section.Title)
 		if len(open) > 0 {
-			// Under a heading with a role, only a warning keeps a role of its own.
-			if outer := r.Roles[open[len(open)-1]]; outer != 0 && r.Roles[i]&(Pitfalls|Errors|Output) == 0 {
-				r.Roles[i] = outer
-			}
+			r.Roles[i] = inner(r.Roles[open[len(open)-1]], r.Roles[i])
 		}
 		open = append(open, i)
 		chapters[i] = open[0]
 	}
-	for _, s := range r.Sentences {
+	r.cutParts(chapters)
+}
+
+// cutParts gives each sentence of content its role, and joins them into parts.
+func (r *Reading) cutParts(chapters []int) {
+	var (
+		last     = Sentence{Section: -1}
+		label    Role // of the last line in the section that stands in for a heading
+		elements int  // with content, so far
+	)
+	for i := range r.Sentences {
+		s := &r.Sentences[i]
 		if s.Waste != None {
 			continue
 		}
-		part := Part{Role: r.Roles[s.Section], Section: s.Section, Chapter: chapters[s.Section], Weight: s.Weight}
-		if part.Role == 0 {
-			part.Role = r.roleByForm(s, part.Chapter < 0)
+		if s.Section != last.Section {
+			label = 0
 		}
-		if n := len(r.Parts) - 1; n >= 0 && r.Parts[n].Role == part.Role && r.Parts[n].Section == part.Section {
-			r.Parts[n].Weight += part.Weight
+		if s.Section != last.Section || s.Element != last.Element {
+			if elements++; r.isLabel(*s) {
+				label, s.Label = roleOf(r.Doc.Text[s.Start:s.End]), true
+			}
+		}
+		last = *s
+		const openingParagraphs = 2
+		opening := chapters[s.Section] < 0
+		if s.Role = inner(r.Roles[s.Section], label); s.Role == 0 {
+			s.Role = r.roleByForm(*s, opening, opening && elements <= openingParagraphs)
+		}
+		if n := len(r.Parts) - 1; n >= 0 && r.Parts[n].Role == s.Role && r.Parts[n].Section == s.Section {
+			r.Parts[n].Weight += s.Weight
 		} else {
-			r.Parts = append(r.Parts, part)
+			r.Parts = append(r.Parts, Part{Role: s.Role, Section: s.Section, Chapter: chapters[s.Section], Weight: s.Weight})
 		}
 	}
 }
 
-func (r *Reading) roleByForm(s Sentence, opening bool) Role {
+// inner returns the role of text under two headings. Under one that has a
+// role, only warnings and results keep a role of their own.
+func inner(outer, own Role) Role {
+	if outer != 0 && own&(Pitfalls|Errors|Output) == 0 {
+		return outer
+	}
+	return own
+}
+
+// isLabel reports a paragraph such as "**Output format:**".
+func (r *Reading) isLabel(s Sentence) bool {
+	e := r.Doc.Sections()[s.Section].Elements[s.Element]
+	if e.Kind != bto.Paragraph || e.Level > 0 || s.End != e.End || s.Weight > 5*words.PerWord {
+		return false
+	}
+	return endsLikeLabel(r.Doc.Text[s.Start:s.End])
+}
+
+func endsLikeLabel(text string) bool {
+	text = strings.TrimSpace(text)
+	bare := strings.TrimRight(text, "*")
+	return strings.HasSuffix(bare, ":") || strings.HasSuffix(bare, "：") || strings.HasSuffix(text, "**") && !strings.HasSuffix(bare, ".")
+}
+
+func (r *Reading) roleByForm(s Sentence, opening, first bool) Role {
 	section := r.Doc.Sections()[s.Section]
 	switch e := section.Elements[s.Element]; {
 	case e.Numbered || !opening && isNumbered(section.Title):
@@ -135,7 +178,7 @@ func (r *Reading) roleByForm(s Sentence, opening bool) Role {
 		return Table
 	case opening && e.Kind == bto.Item:
 		return Rules
-	case opening && s.Element < 2:
+	case first:
 		return Summary
 	}
 	return Topic

@@ -12,6 +12,7 @@ import (
 // backs each sentence.
 func (r *Reading) markWording() {
 	var language languageTally
+	tallyCues(words.Split(r.Doc.Header().Text("description")), &language)
 	spans, followed := r.Doc.CodeSpans(), r.Links
 	for i := range r.Sentences {
 		s := &r.Sentences[i]
@@ -19,6 +20,8 @@ func (r *Reading) markWording() {
 		if s.Kind == bto.Code {
 			if s.Weight <= shortSentence && isMarker(strings.Trim(text, " \t\n#/")) {
 				s.Waste = Unfilled
+			} else if s.Waste == None && r.Doc.Sections()[s.Section].Elements[s.Element].Unclosed {
+				s.Waste = Swallowed
 			}
 			continue
 		}
@@ -32,7 +35,8 @@ func (r *Reading) markWording() {
 				s.Backed = s.Backed || link.Status != links.Unchecked
 			}
 		}
-		t := tallyCues(r.WordsOf(*s), &language)
+		with := language // waste has no say in the language
+		t := tallyCues(r.WordsOf(*s), &with)
 		switch {
 		case t.isLorem() || isPlaceholder(text, t):
 			s.Waste = Unfilled
@@ -40,18 +44,26 @@ func (r *Reading) markWording() {
 			s.Waste = DeadEnd
 		case t.isVague() && !s.Backed && r.isOrder(*s, text):
 			s.Waste = Vague
+		case s.Section == 0 && s.Element == 0 && isFencelessHeader(r.Doc):
+			s.Waste = Stray
 		case s.Waste == None:
-			r.Cues |= t.cues
+			r.Cues, language = r.Cues|t.cues, with
 			s.Backed = s.Backed || t.cues&GivesExample != 0
 		}
 	}
 	r.Known = language.known()
 }
 
-// isOrder leaves out what is quoted, asked or listed as a bad example.
+// isFencelessHeader reports a body that opens with what was meant as frontmatter.
+func isFencelessHeader(doc *bto.Document) bool {
+	body := strings.TrimSpace(doc.Body())
+	return strings.HasPrefix(body, "name:") || strings.HasPrefix(body, "description:")
+}
+
+// isOrder leaves out what is quoted, asked, a label or listed as an example.
 func (r *Reading) isOrder(s Sentence, text string) bool {
 	quoted := r.Doc.Sections()[s.Section].Elements[s.Element].Quoted
-	return !quoted && s.Kind != bto.Row && s.Weight >= 2*words.PerWord && !strings.ContainsAny(text, "\"“”«「?？❌")
+	return !quoted && !endsLikeLabel(text) && s.Kind != bto.Row && s.Weight >= 2*words.PerWord && !strings.ContainsAny(text, "\"“”«「?？❌✅")
 }
 
 const shortSentence = 12 * words.PerWord
@@ -123,12 +135,12 @@ func blankLength(text string) int {
 // markStrays marks the few words that stand in a paragraph or a section that
 // is otherwise waste, such as "See also:" above a broken link.
 func (r *Reading) markStrays() {
-	r.markStraysIn(func(a, b Sentence) bool { return a.Section == b.Section && a.Element == b.Element })
-	r.markStraysIn(func(a, b Sentence) bool { return a.Section == b.Section })
+	r.markStraysIn(1, func(a, b Sentence) bool { return a.Section == b.Section && a.Element == b.Element })
+	r.markStraysIn(2, func(a, b Sentence) bool { return a.Section == b.Section })
 }
 
-func (r *Reading) markStraysIn(together func(a, b Sentence) bool) {
-	const few = 20 * words.PerWord
+func (r *Reading) markStraysIn(outweighedBy int, together func(a, b Sentence) bool) {
+	const few = 12 * words.PerWord
 	for rest := r.Sentences; len(rest) > 0; {
 		n, content, waste := 0, 0, 0
 		for ; n < len(rest) && together(rest[0], rest[n]); n++ {
@@ -139,7 +151,7 @@ func (r *Reading) markStraysIn(together func(a, b Sentence) bool) {
 			}
 		}
 		for i := range n {
-			if rest[i].Waste == None && content <= few && content <= waste {
+			if rest[i].Waste == None && content <= few && content*outweighedBy <= waste {
 				rest[i].Waste = Stray
 			}
 		}
