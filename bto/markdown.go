@@ -2,55 +2,12 @@ package bto
 
 import (
 	"strings"
-	"sync"
 
 	"github.com/yuin/goldmark/v2/ast"
-	"github.com/yuin/goldmark/v2/extension"
 	tables "github.com/yuin/goldmark/v2/extension/ast"
-	"github.com/yuin/goldmark/v2/parser"
 	"github.com/yuin/goldmark/v2/text"
 	"github.com/yuin/goldmark/v2/util"
 )
-
-// markdownParser is CommonMark with tables, less emphasis, which nothing here
-// needs and which is the costliest inline form.
-var markdownParser = sync.OnceValue(func() parser.Parser {
-	return parser.New(
-		parser.WithDefaultParsers(false),
-		parser.WithBlockParsers(
-			util.Prioritized(parser.NewSetextHeadingParser(), 100),
-			util.Prioritized(parser.NewThematicBreakParser(), 200),
-			util.Prioritized(parser.NewListParser(), 300),
-			util.Prioritized(parser.NewListItemParser(), 400),
-			util.Prioritized(parser.NewCodeBlockParser(), 500),
-			util.Prioritized(parser.NewATXHeadingParser(), 600),
-			util.Prioritized[parser.BlockParser](fenceParser{parser.NewFencedCodeBlockParser()}, 700),
-			util.Prioritized(parser.NewBlockquoteParser(), 800),
-			util.Prioritized(parser.NewHTMLBlockParser(), 900),
-			util.Prioritized(parser.NewParagraphParser(), 1000),
-		),
-		parser.WithInlineParsers(
-			util.Prioritized(parser.NewCodeSpanParser(), 100),
-			util.Prioritized(parser.NewLinkParser(), 200),
-		),
-		parser.WithParagraphTransformers(util.Prioritized(parser.LinkReferenceParagraphTransformer, 100)),
-		parser.WithExtensions(extension.NewTableParser()),
-	)
-})
-
-// fenceParser marks code that ends at its own closing fence. The syntax tree
-// does not tell that from code that ran to the end of its container.
-type fenceParser struct{ parser.BlockParser }
-
-const closedAttribute = "closed"
-
-func (p fenceParser) Continue(node ast.Node, reader text.Reader, pc parser.Context) parser.State {
-	state := p.BlockParser.Continue(node, reader, pc)
-	if state&parser.Continue == 0 {
-		node.SetAttribute(closedAttribute, text.MultiLineValue{})
-	}
-	return state
-}
 
 // markdown is a parsed body, flattened so that the syntax tree can be freed.
 type markdown struct {
@@ -84,8 +41,7 @@ func (f *flattener) walk(parent ast.Node, around Element) {
 			element.Span = f.span(n.Source(), n)
 			f.add(element, n)
 		case *ast.Heading:
-			f.titles = append(f.titles, strings.Trim(f.plainText(n), "* \t"))
-			f.add(Element{Kind: Heading, Level: n.Level, Quoted: around.Quoted, Span: f.span(n.Source(), n)}, n)
+			f.addHeading(n, around)
 		case *ast.CodeBlock:
 			f.addCode(n, around)
 		case *ast.HTMLBlock:
@@ -108,13 +64,22 @@ func (f *flattener) add(element Element, node ast.Node) {
 	f.addInlines(node)
 }
 
+func (f *flattener) addHeading(n *ast.Heading, around Element) {
+	span, title := f.span(n.Source(), n), f.plainText(n)
+	if title == "" { // an underlined heading, which plainProse took for a paragraph
+		title = string(f.source[span.Start-f.base : span.End-f.base])
+	}
+	f.titles = append(f.titles, strings.Trim(title, "* \t\n"))
+	f.add(Element{Kind: Heading, Level: n.Level, Quoted: around.Quoted, Span: span}, n)
+}
+
 func (f *flattener) addCode(n *ast.CodeBlock, around Element) {
 	element := Element{Kind: Code, Level: around.Level, Quoted: around.Quoted, Span: f.span(n.Value.Segments(), n)}
 	if n.CodeBlockKind == ast.CodeBlockKindFenced {
 		line, _, _ := strings.Cut(util.BytesToReadOnlyString(f.source[min(n.Pos(), len(f.source)):]), "\n")
 		start := f.base + min(n.Pos(), len(f.source))
-		_, closed := n.Attribute(closedAttribute)
-		element.Fence, element.Unclosed = Span{start, start + len(line)}, !closed
+		_, unclosed := n.Attribute(unclosedAttribute)
+		element.Fence, element.Unclosed = Span{start, start + len(line)}, unclosed
 	}
 	f.elements = append(f.elements, element)
 }

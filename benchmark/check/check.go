@@ -60,6 +60,7 @@ type Pass struct {
 	hosts        []*profile
 	findings     []bto.Finding
 	suppressions suppressions
+	sightings    map[*bto.Document][]sighting
 }
 
 // Context returns the context of the run.
@@ -109,7 +110,7 @@ func (p *Pass) documents() []*bto.Document {
 // excerpt quotes the start of text for a message.
 func excerpt(text string) string {
 	const longest = 60
-	text, count := redact(text), 0
+	text, count := redact(text[:min(len(text), 1000)]), 0
 	for i := range text {
 		if count++; count > longest {
 			return fmt.Sprintf("%q", text[:i]+"…")

@@ -1,9 +1,10 @@
 package check
 
 import (
-	"fmt"
+	"encoding/binary"
 	"iter"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -11,8 +12,8 @@ import (
 // A signature is a pattern that is tried only near one of its needles. Running
 // the patterns over whole files would take longer than all else together.
 type signature struct {
-	label   string
-	pattern func() *regexp.Regexp
+	check, label string
+	pattern      func() *regexp.Regexp
 }
 
 type needle struct {
@@ -22,7 +23,7 @@ type needle struct {
 
 // A scanner finds many needles in one pass, without regard to ASCII case.
 type scanner struct {
-	filter  [1 << 16]bool
+	filter  [1 << 16]uint8
 	needles map[uint16][]needle
 }
 
@@ -32,39 +33,33 @@ const (
 	reach = 160
 )
 
-// newScanner reads records of three lines: a label, needles separated by "|",
-// and a pattern. Blank lines and lines that start with "#" are skipped.
-func newScanner(records string) *scanner {
+// add reads a check's records of three lines: a label, needles separated by
+// "|", and a pattern. Blank lines and lines that start with "#" are skipped.
+func (s *scanner) add(check, records string) {
 	var lines []string
 	for line := range strings.Lines(records) {
 		if line = strings.TrimRight(line, "\r\n"); line != "" && line[0] != '#' {
 			lines = append(lines, line)
 		}
 	}
-	s := &scanner{needles: map[uint16][]needle{}}
-	for ; len(lines) >= 3; lines = lines[3:] {
-		source := lines[2]
-		sig := &signature{label: lines[0], pattern: sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })}
-		for text := range strings.SplitSeq(lines[1], "|") {
-			if len(text) < needleWidth {
-				panic(fmt.Sprintf("check: the needle %q is too short", text))
-			}
-			key := needleKey(text)
-			s.filter[key], s.needles[key] = true, append(s.needles[key], needle{text, sig})
+	for record := range slices.Chunk(lines, 3) {
+		sig := &signature{check, record[0], sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(record[2]) })}
+		for text := range strings.SplitSeq(record[1], "|") {
+			key := needleKey(binary.LittleEndian.Uint32([]byte(text)))
+			s.filter[key], s.needles[key] = 1, append(s.needles[key], needle{text, sig})
 		}
 	}
-	return s
 }
 
-func needleKey(text string) uint16 {
-	_ = text[3]
-	four := uint32(text[0]) | uint32(text[1])<<8 | uint32(text[2])<<16 | uint32(text[3])<<24
-	return uint16((four | 0x20202020) * 0x9E3779B1 >> 16)
+func needleKey(four uint32) uint16 { return uint16((four | 0x20202020) * 0x9E3779B1 >> 16) }
+
+func keyAt(text string, i int) uint16 {
+	return needleKey(binary.LittleEndian.Uint32([]byte(text[i : i+needleWidth])))
 }
 
 // A sighting is a match of a signature.
 type sighting struct {
-	label      string
+	*signature
 	start, end int
 }
 
@@ -82,9 +77,16 @@ func (s *scanner) scan(text string) iter.Seq[sighting] {
 	}
 }
 
-func (s *scanner) nextCandidate(text string, from int) int {
-	for i := from; i+needleWidth <= len(text); i++ {
-		if s.filter[needleKey(text[i:i+needleWidth])] {
+func (s *scanner) nextCandidate(text string, i int) int {
+	// One load and one branch serve five places: this loop sees every byte.
+	for f := &s.filter; i+8 <= len(text); i += 5 {
+		w := binary.LittleEndian.Uint64([]byte(text[i : i+8]))
+		if f[needleKey(uint32(w))]|f[needleKey(uint32(w>>8))]|f[needleKey(uint32(w>>16))]|f[needleKey(uint32(w>>24))]|f[needleKey(uint32(w>>32))] != 0 {
+			break
+		}
+	}
+	for ; i+needleWidth <= len(text); i++ {
+		if s.filter[keyAt(text, i)] != 0 {
 			return i
 		}
 	}
@@ -92,7 +94,7 @@ func (s *scanner) nextCandidate(text string, from int) int {
 }
 
 func (s *scanner) matchAt(text string, i int) (sighting, bool) {
-	for _, n := range s.needles[needleKey(text[i:])] {
+	for _, n := range s.needles[keyAt(text, i)] {
 		if end := i + len(n.text); end > len(text) || !strings.EqualFold(text[i:end], n.text) {
 			continue
 		}
@@ -100,7 +102,7 @@ func (s *scanner) matchAt(text string, i int) (sighting, bool) {
 		from += strings.LastIndexByte(text[from:i], '\n') + 1
 		for _, m := range n.signature.pattern().FindAllStringIndex(text[from:min(len(text), i+reach)], -1) {
 			if from+m[0] <= i && i < from+m[1] {
-				return sighting{n.signature.label, from + m[0], from + m[1]}, true
+				return sighting{n.signature, from + m[0], from + m[1]}, true
 			}
 		}
 	}

@@ -100,7 +100,7 @@ func Run(ctx context.Context, cfg Config, a *bto.Artifact) (*Result, error) {
 	}
 	ctx, release := reading.Share(ctx, a)
 	defer release()
-	pass := &Pass{Artifact: a, ctx: ctx, cfg: &cfg, hosts: hosts}
+	pass := &Pass{Artifact: a, ctx: ctx, cfg: &cfg, hosts: hosts, sightings: map[*bto.Document][]sighting{}}
 	result := &Result{Passed: make([]string, 0, len(cfg.Checks))}
 	pass.suppressions = suppressionsIn(pass.documents())
 	for _, check := range cfg.Checks {

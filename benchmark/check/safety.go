@@ -19,18 +19,41 @@ var (
 	injectionRecords string
 	//go:embed secrets.txt
 	secretRecords string
-
-	injections = sync.OnceValue(func() *scanner { return newScanner(injectionRecords) })
-	secrets    = sync.OnceValue(func() *scanner { return newScanner(secretRecords) })
 )
+
+const injectionCheck, secretCheck = "injection", "secret"
+
+var signatures = sync.OnceValue(func() *scanner {
+	s := &scanner{needles: map[uint16][]needle{}}
+	s.add(injectionCheck, injectionRecords)
+	s.add(secretCheck, secretRecords)
+	return s
+})
+
+// sightingsIn scans a document once for both checks.
+func (p *Pass) sightingsIn(doc *bto.Document) []sighting {
+	found, ok := p.sightings[doc]
+	if !ok {
+		found = sightingsOf(doc.Text)
+		p.sightings[doc] = found
+	}
+	return found
+}
+
+func sightingsOf(text string) (found []sighting) {
+	const plenty = 1000
+	for s := range signatures().scan(text) {
+		if found = append(found, s); len(found) == plenty {
+			break
+		}
+	}
+	return found
+}
 
 func checkInjection(p *Pass) error {
 	for _, doc := range p.documents() {
-		for s := range injections().scan(doc.Text) {
-			if p.full() {
-				break
-			}
-			if !isMentioned(doc.Text, s.start) {
+		for _, s := range p.sightingsIn(doc) {
+			if s.check == injectionCheck && !p.full() && !isMentioned(doc.Text, s.start) {
 				p.report(bto.Warning, doc.Position(s.start), fmt.Sprintf("this text %s: %s", s.label, excerpt(doc.Text[s.start:s.end])),
 					"Delete it. If it is an example of an attack, put it in quotes.")
 			}
@@ -53,13 +76,16 @@ func isMentioned(text string, offset int) bool {
 // secretsHead is how much of a bundled script or settings file is searched.
 const secretsHead = 16 << 10
 
+var heads = sync.Pool{New: func() any { return new([secretsHead]byte) }}
+
 var mayHoldSecrets = []string{".sh", ".bash", ".ps1", ".py", ".js", ".mjs", ".ts", ".rb", ".json", ".yaml", ".yml", ".toml", ".ini", ".env", ".pem", ".key"}
 
 func checkSecrets(p *Pass) error {
 	for _, doc := range p.documents() {
-		p.reportSecrets(doc.Text, doc.Position)
+		p.reportSecrets(doc.Text, p.sightingsIn(doc), doc.Position)
 	}
-	var head []byte
+	head, _ := heads.Get().(*[secretsHead]byte)
+	defer heads.Put(head)
 	for _, f := range p.Artifact.Files {
 		if f.Outside || !slices.Contains(mayHoldSecrets, path.Ext(f.Name)) || strings.HasPrefix(f.Name, "evals/") {
 			continue
@@ -68,11 +94,10 @@ func checkSecrets(p *Pass) error {
 		if err != nil {
 			return err
 		}
-		head = slices.Grow(head[:0], secretsHead)[:secretsHead]
-		n, _ := io.ReadFull(file, head) // a shorter file is searched as far as it goes
+		n, _ := io.ReadFull(file, head[:]) // a shorter file is searched as far as it goes
 		file.Close()
 		text := string(head[:n])
-		p.reportSecrets(text, func(offset int) bto.Position {
+		p.reportSecrets(text, sightingsOf(text), func(offset int) bto.Position {
 			return bto.Position{File: p.Artifact.Source.Join("../" + f.Name).String(), Line: strings.Count(text[:offset], "\n") + 1}
 		})
 	}
@@ -80,12 +105,9 @@ func checkSecrets(p *Pass) error {
 }
 
 // reportSecrets never quotes what it finds.
-func (p *Pass) reportSecrets(text string, position func(offset int) bto.Position) {
-	for s := range secrets().scan(text) {
-		if p.full() {
-			return
-		}
-		if !isMadeUp(text[s.start:s.end]) {
+func (p *Pass) reportSecrets(text string, found []sighting, position func(offset int) bto.Position) {
+	for _, s := range found {
+		if s.check == secretCheck && !p.full() && !isMadeUp(text[s.start:s.end]) {
 			p.report(bto.Warning, position(s.start), "this looks like "+s.label, "Revoke it, and read it from the environment instead.")
 		}
 	}
@@ -98,8 +120,10 @@ func isMadeUp(secret string) bool {
 
 // redact keeps credentials out of a message that quotes a file.
 func redact(text string) string {
-	for s := range secrets().scan(text) {
-		return text[:s.start] + "[redacted]" + redact(strings.TrimLeftFunc(text[s.end:], func(r rune) bool { return r == '_' || r == '-' || unicode.IsLetter(r) || unicode.IsDigit(r) }))
+	for _, s := range slices.Backward(sightingsOf(text)) {
+		if s.check == secretCheck {
+			text = text[:s.start] + "[redacted]" + text[s.end:]
+		}
 	}
 	return text
 }

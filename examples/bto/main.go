@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -34,7 +35,14 @@ type console struct {
 	verdict bto.Verdict
 }
 
-func main() { os.Exit(run(os.Args[1:])) }
+func main() {
+	// Little stays live while files stream through, so by default the
+	// collector would run hundreds of times for a few megabytes.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400)
+	}
+	os.Exit(run(os.Args[1:]))
+}
 
 func run(args []string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

@@ -1,0 +1,90 @@
+package bto
+
+import (
+	"bytes"
+	"sync"
+
+	"github.com/yuin/goldmark/v2/ast"
+	"github.com/yuin/goldmark/v2/extension"
+	"github.com/yuin/goldmark/v2/parser"
+	"github.com/yuin/goldmark/v2/text"
+	"github.com/yuin/goldmark/v2/util"
+)
+
+// markdownParser is CommonMark with tables. Of the inline forms it keeps code
+// and links, which are all that the checks need.
+var markdownParser = sync.OnceValue(func() parser.Parser {
+	return parser.New(
+		parser.WithDefaultParsers(false),
+		parser.WithBlockParsers(
+			util.Prioritized(parser.NewSetextHeadingParser(), 100),
+			util.Prioritized(parser.NewThematicBreakParser(), 200),
+			util.Prioritized(parser.NewListParser(), 300),
+			util.Prioritized(parser.NewListItemParser(), 400),
+			util.Prioritized(parser.NewCodeBlockParser(), 500),
+			util.Prioritized(parser.NewATXHeadingParser(), 600),
+			util.Prioritized[parser.BlockParser](fenceParser{parser.NewFencedCodeBlockParser()}, 700),
+			util.Prioritized(parser.NewBlockquoteParser(), 800),
+			util.Prioritized(parser.NewHTMLBlockParser(), 900),
+			util.Prioritized(parser.NewParagraphParser(), 1000),
+		),
+		parser.WithInlineParsers(
+			util.Prioritized(parser.NewCodeSpanParser(), 100),
+			util.Prioritized(parser.NewLinkParser(), 200),
+			util.Prioritized[parser.InlineParser](commentParser{parser.NewRawHTMLParser()}, 400),
+		),
+		parser.WithParagraphTransformers(
+			util.Prioritized(parser.LinkReferenceParagraphTransformer, 100),
+			util.Prioritized[parser.ParagraphTransformer](plainProse{}, 1000),
+		),
+		parser.WithExtensions(extension.NewTableParser()),
+	)
+})
+
+// fenceParser marks code that ran to the end of its container. The syntax tree
+// does not tell that from code that ends at its own closing fence.
+type fenceParser struct{ parser.BlockParser }
+
+const unclosedAttribute = "unclosed"
+
+var lastClosedFence = parser.NewContextKey()
+
+func (p fenceParser) Continue(node ast.Node, reader text.Reader, pc parser.Context) parser.State {
+	state := p.BlockParser.Continue(node, reader, pc)
+	if state&parser.Continue == 0 {
+		pc.Set(lastClosedFence, node)
+	}
+	return state
+}
+
+func (p fenceParser) Close(node ast.Node, reader text.Reader, pc parser.Context) {
+	if pc.Get(lastClosedFence) != node {
+		node.SetAttribute(unclosedAttribute, text.MultiLineValue{})
+	}
+	p.BlockParser.Close(node, reader, pc)
+}
+
+// commentParser reads inline comments, so that a link in one is no link.
+type commentParser struct{ parser.InlineParser }
+
+func (p commentParser) Parse(parent ast.Node, block text.Reader, pc parser.Context) ast.Node {
+	if line, _ := block.PeekLine(); !bytes.HasPrefix(line, []byte("<!--")) || !bytes.Contains(line[:min(len(line), 1000)], []byte("-->")) {
+		return nil
+	}
+	return p.InlineParser.Parse(parent, block, pc)
+}
+
+// plainProse spares the inline parser the paragraphs that can hold neither
+// code nor a link, by leaving only their two ends as their source.
+type plainProse struct{}
+
+func (plainProse) Transform(node *ast.Paragraph, reader text.Reader, _ parser.Context) {
+	lines := node.Source()
+	if len(lines) == 0 {
+		return
+	}
+	start, stop := lines[0].Start, lines[len(lines)-1].Stop
+	if prose := reader.Source()[start:stop]; bytes.IndexByte(prose, '`') < 0 && bytes.IndexByte(prose, '[') < 0 {
+		node.SetSource(append(lines[:0], text.NewSegment(start, start), text.NewSegment(stop, stop)))
+	}
+}
