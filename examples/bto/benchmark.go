@@ -3,18 +3,25 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
+	"io/fs"
 	"strings"
 
 	"github.com/btokit/btokit/benchmark"
+	"github.com/btokit/btokit/benchmark/baseline"
 	"github.com/btokit/btokit/benchmark/check"
+	"github.com/btokit/btokit/benchmark/fix"
 	"github.com/btokit/btokit/benchmark/golden"
 	"github.com/btokit/btokit/bto"
 	"github.com/btokit/btokit/bto/config"
 	"github.com/btokit/btokit/bto/model"
+	"github.com/btokit/btokit/bto/report"
 )
 
 type benchmarkCommands struct {
 	Benchmark benchmarkCommand `cmd:"" help:"Measure artifacts by rule, with no key and no network."`
+	Diff      diffCommand      `cmd:"" help:"Say what got better and worse between two folders, or two stored benchmarks."`
+	Explain   explainCommand   `cmd:"" help:"Say what a check finds, with an example that fails it and one that passes."`
 }
 
 type benchmarkCommand struct {
@@ -22,6 +29,12 @@ type benchmarkCommand struct {
 	benchmarkFlags
 	Kind       bto.Kind `placeholder:"KIND" help:"What a file is, where its place does not say: skill, command, rule or agent."`
 	ProbeModel string   `placeholder:"M" help:"The model for B2, such as anthropic:NAME."`
+
+	Fix           bool   `help:"Apply the safe fixes first."`
+	DryRun        bool   `help:"With --fix, show the diff and write nothing."`
+	Baseline      string `xor:"baseline" placeholder:"FILE" help:"Report only what is new since this baseline."`
+	WriteBaseline string `xor:"baseline" placeholder:"FILE" help:"Record the findings and scores in this baseline."`
+	toleranceFlag
 	outputFlags
 	modelFlags
 }
@@ -44,6 +57,17 @@ func (f benchmarkFlags) config(ctx context.Context) (benchmark.Config, error) {
 	return cfg, err
 }
 
+// Validate is called by kong.
+func (cmd *benchmarkCommand) Validate() error {
+	switch {
+	case cmd.DryRun && (!cmd.Fix || cmd.WriteBaseline != ""):
+		return errors.New("--dry-run needs --fix, and cannot go with --write-baseline")
+	case cmd.Tolerance != nil && cmd.Baseline == "":
+		return errors.New("--tolerance needs --baseline")
+	}
+	return nil
+}
+
 func (cmd *benchmarkCommand) Run(ctx context.Context, c *console) error {
 	cfg, err := cmd.config(ctx)
 	if err != nil {
@@ -56,12 +80,70 @@ func (cmd *benchmarkCommand) Run(ctx context.Context, c *console) error {
 	if err := cmd.addProbe(c, &cfg, sources[0]); err != nil {
 		return err
 	}
-	result, err := benchmark.Run(ctx, cfg, sources...)
+	comparing, err := cmd.comparing()
 	if err != nil {
 		return err
 	}
-	return c.print(cmd.outputFlags, result, result.Verdict)
+	// A bad baseline is refused before anything is fixed or paid for.
+	known, err := cmd.readBaseline()
+	if err != nil {
+		return err
+	}
+	measured, fixed, err := cmd.measure(ctx, cfg, sources)
+	if err != nil {
+		return err
+	}
+	if cmd.WriteBaseline != "" {
+		if known, err = baseline.Update(cmd.WriteBaseline, measured); err != nil {
+			return err
+		}
+		c.notef("wrote %s", cmd.WriteBaseline)
+	}
+	switch {
+	case known == nil && fixed == nil:
+		return c.print(cmd.outputFlags, measured, measured.Verdict)
+	case known == nil:
+		return c.print(cmd.outputFlags, fixed, fixed.Verdict)
+	}
+	news := known.Apply(comparing, measured)
+	if fixed == nil {
+		return c.print(cmd.outputFlags, news, news.Verdict)
+	}
+	return c.print(cmd.outputFlags, fixedNews{news, fixed.Fixes}, news.Verdict)
 }
+
+func (cmd *benchmarkCommand) readBaseline() (*baseline.Baseline, error) {
+	name := cmp.Or(cmd.Baseline, cmd.WriteBaseline)
+	if name == "" {
+		return nil, nil
+	}
+	known, err := baseline.Read(name)
+	if cmd.WriteBaseline != "" && errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return known, err
+}
+
+// measure returns the fixes too, under --fix.
+func (cmd *benchmarkCommand) measure(ctx context.Context, cfg benchmark.Config, sources []bto.Source) (*benchmark.Result, *fix.Result, error) {
+	if !cmd.Fix {
+		measured, err := benchmark.Run(ctx, cfg, sources...)
+		return measured, nil, err
+	}
+	fixed, err := fix.Run(ctx, fix.Config{Benchmark: cfg, DryRun: cmd.DryRun}, sources...)
+	if err != nil {
+		return nil, nil, err
+	}
+	return &fixed.Result, fixed, nil
+}
+
+// fixedNews is the result of --fix with a baseline.
+type fixedNews struct {
+	*baseline.Result
+	Fixes fix.Summary `json:"fixes"`
+}
+
+func (r fixedNews) Document() report.Document { return r.Fixes.AddTo(r.Result.Document()) }
 
 func (cmd *benchmarkCommand) addProbe(c *console, cfg *benchmark.Config, src bto.Source) error {
 	spec := cmd.ProbeModel

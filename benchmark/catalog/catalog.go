@@ -1,0 +1,121 @@
+// Package catalog measures a set of skills as a whole: what it costs in
+// context, which descriptions the host has no room to list, and where its
+// members collide, overlap or name something that is missing.
+//
+//	src, err := bto.Locate(".claude")
+//	result, err := catalog.Run(ctx, catalog.Config{}, src)
+//
+// The artifacts are taken to be installed together, in Claude Code.
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/btokit/btokit/bto"
+	"github.com/btokit/btokit/bto/report"
+)
+
+// Config says how to measure.
+type Config struct {
+	// ListingBudget is the room for the listing of skills, in characters.
+	// Default 8,000, which is Claude Code's for a window of 200,000 tokens.
+	ListingBudget int
+	// Overlap is the similarity, up to 1, from which two descriptions are
+	// reported. Default 0.6.
+	Overlap float64
+	// CountTokens replaces [bto.EstimateTokens]. It is called concurrently.
+	CountTokens func(text string) int
+	// Skip names checks to leave out.
+	Skip []string
+	// Strict makes a warning BLOCK, and not WARN.
+	Strict bool
+	// SkipConfigFile leaves .bto.yaml unread, whose ignore and limits apply otherwise.
+	SkipConfigFile bool
+	// Concurrency is how many artifacts are read at once. Default: one for
+	// each processor.
+	Concurrency int
+}
+
+// A set is what the checks look at.
+type set struct {
+	cfg      Config
+	members  []*member
+	memories []memory
+	ignored  int
+	// unread says why each artifact that is missing from members could not be read.
+	unread []bto.Finding
+}
+
+var checks = []struct {
+	report.Check
+	run func(*set) []bto.Finding
+}{
+	{report.Check{Name: "listing-budget", Summary: "The host's listing has no room for a description, or cuts it short."}, (*set).overruns},
+	{report.Check{Name: "duplicate-name", Summary: "Two artifacts have one name, so the host loads only one."}, (*set).duplicates},
+	{report.Check{Name: "overlap", Summary: "Two descriptions are so alike that the model cannot choose by them."}, (*set).overlaps},
+	{report.Check{Name: "missing-reference", Summary: "A skill, agent or tool is named and is not there."}, (*set).missing},
+	{report.Check{Name: "on-demand-safety", Summary: "A safety or compliance rule holds only while one skill is loaded."}, (*set).onDemandRules},
+}
+
+// Run measures the artifacts at or under the sources as one set. If one
+// cannot be read, the totals are unknown and the verdict is ABORT.
+func Run(ctx context.Context, cfg Config, sources ...bto.Source) (*Result, error) {
+	if err := cfg.validate(); err != nil {
+		return nil, err
+	}
+	r := &Result{Schema: Schema, Verdict: bto.Pass, Preconditions: "ALL_GREEN", Artifacts: []Entry{}, Findings: []bto.Finding{}, Skipped: cfg.Skip}
+	estimated := cfg.CountTokens == nil
+	if estimated {
+		cfg.CountTokens = bto.EstimateTokens
+	}
+	cfg.ListingBudget, cfg.Overlap = cmp.Or(cfg.ListingBudget, 8000), cmp.Or(cfg.Overlap, 0.6)
+	s := &set{cfg: cfg}
+	if err := s.read(ctx, sources); err != nil {
+		return nil, err
+	}
+	if r.Ignored = s.ignored; len(s.unread) > 0 {
+		r.Verdict, r.Findings = bto.Abort, s.unread
+		r.Reason = s.unread[0].Message + "; mend it, or list it under ignore in .bto.yaml"
+		r.Preconditions = "ABORT(" + r.Reason + ")"
+		return r, nil
+	}
+	r.Listing, r.Tokens = s.fitListing(), s.tokens(estimated)
+	for _, m := range s.members {
+		r.Artifacts = append(r.Artifacts, m.Entry)
+	}
+	for _, c := range checks {
+		if slices.Contains(cfg.Skip, c.Name) {
+			continue
+		}
+		for _, f := range c.run(s) {
+			if f.Check = c.Name; f.Severity == bto.Warning {
+				r.Verdict = bto.Warn
+			}
+			r.Findings = append(r.Findings, f)
+		}
+	}
+	if cfg.Strict && r.Verdict == bto.Warn {
+		r.Verdict, r.Reason = bto.Block, "there are warnings, and the run is strict"
+	}
+	return r, ctx.Err()
+}
+
+func (c Config) validate() error {
+	if c.ListingBudget < 0 || !(c.Overlap >= 0 && c.Overlap <= 1) {
+		return fmt.Errorf("catalog: the listing budget (%d) cannot be negative, and the overlap (%v) must be from 0 to 1", c.ListingBudget, c.Overlap)
+	}
+	var names []string
+	for _, check := range checks {
+		names = append(names, check.Name)
+	}
+	for _, name := range c.Skip {
+		if !slices.Contains(names, name) {
+			return fmt.Errorf("catalog: there is no check %q to skip: use %s", name, strings.Join(names, ", "))
+		}
+	}
+	return nil
+}

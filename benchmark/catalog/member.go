@@ -1,0 +1,89 @@
+package catalog
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/btokit/btokit/bto"
+)
+
+// A member is what the checks need of one artifact. The artifact itself is
+// let go, so that a large set takes little memory.
+type member struct {
+	Entry
+	plugin, host string
+	// bare is the name without the plugin's, and declared is the name field.
+	bare, declared  string
+	nameAt, aboutAt bto.Position
+	// about is what the model chooses by, and empty if the model never sees it.
+	about      string
+	choosable  bool
+	terms      []uint64
+	references []reference
+	// topics are those that an always-loaded rule covers.
+	topics cue
+	orders []order
+}
+
+func readMember(at place, countTokens func(string) int) (*member, error) {
+	a, err := bto.Load(at.src)
+	if err != nil {
+		return nil, err
+	}
+	header := a.Main.Header()
+	m := &member{plugin: at.plugin, host: at.host, bare: nameOf(a), nameAt: fieldAt(a, "name"), aboutAt: fieldAt(a, "description")}
+	if m.Entry = (Entry{Path: a.Main.Path, Kind: a.Kind, Name: m.bare}); m.plugin != "" {
+		m.Name = m.plugin + ":" + m.bare
+	}
+	m.OnDemandTokens, m.references = countTokens(a.Main.Body()), referencesIn(a)
+	for _, f := range a.Files {
+		if f.Doc != nil {
+			m.BundledTokens += countTokens(f.Doc.Text)
+		}
+	}
+	if a.Kind == bto.Rule {
+		if paths, _ := header.Field("paths"); len(paths.Value.Strings()) == 0 {
+			m.AlwaysTokens, m.OnDemandTokens = m.OnDemandTokens, 0
+		}
+		// A rule with paths is not always loaded, but it does not wait for the model's choice either.
+		m.topics = topicsIn(a.Main.Body())
+		return m, nil
+	}
+	if a.Kind == bto.Skill {
+		m.declared, m.orders = header.Text("name"), ordersIn(a.Main)
+	}
+	hidden, _ := header.Field("disable-model-invocation")
+	if isHidden, _ := hidden.Value.Bool(); !isHidden || a.Kind == bto.Agent {
+		m.choosable, m.about = true, a.Description()
+		if when := strings.Join(strings.Fields(header.Text("when_to_use")), " "); when != "" && a.Kind != bto.Agent {
+			m.about += " - " + when
+		}
+		m.terms, m.AlwaysTokens = termsOf(m.about), countTokens("- "+m.Name+": "+m.listedText())
+	}
+	return m, nil
+}
+
+// nameOf adds the folders of a command, as in "git:push" for commands/git/push.md.
+func nameOf(a *bto.Artifact) string {
+	folders := strings.Split(path.Dir(a.Source.Path), "/")
+	for i, folder := range slices.Backward(folders) {
+		if a.Kind == bto.Command && strings.EqualFold(folder, "commands") {
+			return strings.Join(append(folders[i+1:], a.Name()), ":")
+		}
+	}
+	return a.Name()
+}
+
+func fieldAt(a *bto.Artifact, key string) bto.Position {
+	f, _ := a.Main.Header().Field(key)
+	return bto.Position{File: a.Main.Path, Line: max(f.Line, 1), Column: 1}
+}
+
+// A pool holds the members that compete for a name, or for the model's choice.
+type pool struct {
+	host   string
+	agents bool
+}
+
+func (m *member) pool() pool { return pool{m.host, m.Kind == bto.Agent} }

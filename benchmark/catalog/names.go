@@ -1,0 +1,184 @@
+package catalog
+
+import (
+	_ "embed"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/btokit/btokit/bto"
+)
+
+func (s *set) duplicates() []bto.Finding {
+	type claim struct {
+		pool
+		plugin, name string
+	}
+	var findings []bto.Finding
+	holders := map[claim]*member{}
+	for _, m := range s.members {
+		// Claude Code goes by a skill's folder, and other hosts by its name field.
+		for _, name := range []string{m.bare, m.declared} {
+			if name == "" || m.Kind == bto.Rule {
+				continue
+			}
+			key := claim{m.pool(), m.plugin, fold(name)}
+			holder, taken := holders[key]
+			if !taken {
+				holders[key] = m
+			} else if holder != m {
+				findings = append(findings, bto.Finding{
+					Severity: bto.Warning, Position: m.nameAt,
+					Message: fmt.Sprintf("the name %q is also that of %s, and a host keeps only one of them", name, holder.Path),
+					Remedy:  "Rename or remove one.",
+				})
+				break
+			}
+		}
+	}
+	return findings
+}
+
+func fold(name string) string { return strings.ToLower(norm.NFKC.String(name)) }
+
+// A reference is a name that should lead somewhere.
+type reference struct {
+	// what is "skill", "agent", "tool", or "" where the text does not say.
+	what, name string
+	at         bto.Position
+}
+
+// builtIn has a line "WHAT NAME..." for what Claude Code brings along.
+//
+//go:embed builtin.txt
+var builtIn string
+
+var (
+	callOf       = regexp.MustCompile(`^(Skill|Agent|Task)\(([^()*]+)\)$`)
+	namespaced   = regexp.MustCompile(`^/?([\pL\d][\pL\d_-]*(?::[\pL\d][\pL\d_-]*)+)$`)
+	plainName    = regexp.MustCompile(`^/?(\pL[\pL\d_-]*)$`)
+	ordersToUse  = regexp.MustCompile(`(?i)\b(use|invoke|load|run|call|see|follow) the ` + "`$")
+	subagentType = regexp.MustCompile(`^subagent_type["']?\s*[:=]\s*["']([\pL\d][\pL\d:_-]*)["']`)
+)
+
+func referencesIn(a *bto.Artifact) []reference {
+	var found []reference
+	for _, field := range [][2]string{{"skills", "skill"}, {"agent", "agent"}, {"tools", "tool"}, {"allowed-tools", "tool"}} {
+		f, _ := a.Main.Header().Field(field[0])
+		for _, name := range f.Value.Strings() {
+			found = append(found, referencesOf(field[1], name, fieldAt(a, field[0]))...)
+		}
+	}
+	doc := a.Main
+	for _, span := range doc.CodeSpans() {
+		code := doc.Text[span.Start:span.End]
+		if strings.Contains(code, ":") {
+			if match := namespaced.FindStringSubmatch(code); match != nil {
+				found = append(found, reference{"", match[1], doc.Position(span.Start)})
+			}
+		} else if strings.HasPrefix(doc.Text[span.End:], "` skill") && ordersToUse.MatchString(doc.Text[max(0, span.Start-16):span.Start]) {
+			if match := plainName.FindStringSubmatch(code); match != nil {
+				found = append(found, reference{"skill", match[1], doc.Position(span.Start)})
+			}
+		}
+	}
+	for offset := 0; ; offset++ {
+		i := strings.Index(doc.Text[offset:], "subagent_type")
+		if i < 0 {
+			return found
+		}
+		offset += i
+		if match := subagentType.FindStringSubmatch(doc.Text[offset:min(offset+200, len(doc.Text))]); match != nil {
+			found = append(found, reference{"agent", match[1], doc.Position(offset)})
+		}
+	}
+}
+
+// referencesOf reads one item of a header's list, such as Bash(make *) or Agent(a, b).
+func referencesOf(what, item string, at bto.Position) []reference {
+	if call := callOf.FindStringSubmatch(item); call != nil {
+		var found []reference
+		for name := range strings.FieldsSeq(strings.ReplaceAll(call[2], ",", " ")) {
+			found = append(found, reference{map[string]string{"Skill": "skill", "Agent": "agent", "Task": "agent"}[call[1]], name, at})
+		}
+		return found
+	}
+	name, _, _ := strings.Cut(item, "(")
+	// An MCP server may be set up anywhere, so its tools cannot be checked.
+	if strings.HasPrefix(name, "mcp__") || !plainName.MatchString(name) && !namespaced.MatchString(name) {
+		return nil
+	}
+	return []reference{{what, name, at}}
+}
+
+// A directory has every name that leads somewhere, as "WHAT NAME".
+type directory map[string]bool
+
+func (s *set) directory() directory {
+	d := directory{}
+	for line := range strings.Lines(builtIn) {
+		if names := strings.Fields(line); len(names) > 0 {
+			for _, name := range names[1:] {
+				d[names[0]+" "+fold(name)] = true
+			}
+		}
+	}
+	for _, m := range s.members {
+		what := map[bto.Kind]string{bto.Skill: "skill", bto.Command: "skill", bto.Agent: "agent"}[m.Kind]
+		d["plugin "+fold(m.plugin)] = true
+		for _, name := range []string{m.Name, m.bare, m.declared, m.plugin + ":" + m.declared, m.plugin + ":" + m.stem()} {
+			d[what+" "+fold(name)] = true
+		}
+	}
+	return d
+}
+
+// stem is the name of the file, by which a plugin's agent loads too.
+func (m *member) stem() string {
+	return strings.TrimSuffix(m.Path[strings.LastIndexByte(m.Path, '/')+1:], ".md")
+}
+
+// lacks reports whether r leads nowhere. Of a plugin that is not in the set
+// nothing is known, and "npm:test" need not be a name at all.
+func (d directory) lacks(r reference) bool {
+	name := fold(r.name)
+	if plugin, _, ok := strings.Cut(name, ":"); ok && !d["plugin "+plugin] {
+		return false
+	}
+	if r.what == "" {
+		return !d["skill "+name] && !d["agent "+name]
+	}
+	return !d[r.what+" "+name]
+}
+
+func (s *set) missing() []bto.Finding {
+	const mostOfOne = 50
+	var findings []bto.Finding
+	d := s.directory()
+	for _, m := range s.members {
+		var reported []string
+		for _, r := range m.references {
+			// Other hosts have other tools.
+			if len(reported) == mostOfOne || slices.Contains(reported, r.name) || r.what == "tool" && m.host != "" || !d.lacks(r) {
+				continue
+			}
+			reported = append(reported, r.name)
+			f := bto.Finding{Severity: bto.Warning, Position: r.at, Remedy: "Correct the name, or give the folder that holds it as another path."}
+			switch r.what {
+			case "tool":
+				// The host gains tools faster than a list can.
+				f.Severity, f.Remedy = bto.Info, "Correct the name. A tool of an MCP server is written mcp__SERVER__TOOL."
+				f.Message = fmt.Sprintf("%q is not a known tool of Claude Code", r.name)
+			case "":
+				f.Message = fmt.Sprintf("the catalog has no skill, command or agent %q", r.name)
+			default:
+				f.Message = fmt.Sprintf("the catalog has no %s %q", r.what, r.name)
+			}
+			findings = append(findings, f)
+		}
+	}
+	return findings
+}

@@ -1,0 +1,147 @@
+package catalog
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/btokit/btokit/benchmark/internal/words"
+	"github.com/btokit/btokit/bto"
+)
+
+const (
+	// recent bounds how many earlier holders of a term a description is held
+	// against, which keeps the search linear. A term that more have is too
+	// common to be what makes two alike.
+	recent = 48
+	// shortlist is how many of those are then compared in full.
+	shortlist = 4
+	// smoothing keeps a small set from making every shared term look common.
+	smoothing = 30
+)
+
+// termsOf returns the distinct terms of a text, sorted: its words, or pairs of
+// characters in a script that is written without spaces.
+func termsOf(text string) []uint64 {
+	list := words.Split(text)
+	unspaced := func(i int) bool { return list[i].Script == words.Han || list[i].Script == words.Unspaced }
+	var terms []uint64
+	for i := 0; i < len(list); i++ {
+		switch groups, length := lexicon().Match(list[i:]); {
+		case groups == common:
+			i += length - 1
+		case !unspaced(i):
+			terms = append(terms, uint64(list[i].Key))
+		case i+1 < len(list) && unspaced(i+1) && list[i].End == list[i+1].Start:
+			terms = append(terms, uint64(list[i].Key)<<32|uint64(list[i+1].Key))
+		}
+	}
+	slices.Sort(terms)
+	return slices.Compact(terms)
+}
+
+// An index finds, for each description, the most similar one before it.
+// Similarity is the cosine of the terms, weighted by their rarity.
+type index struct {
+	members []*member
+	// squared is the square of each term's weight.
+	squared map[uint64]float64
+	lengths []float64
+	holders map[uint64][]int
+	// shared is scratch space, by member.
+	shared []float64
+}
+
+func newIndex(members []*member) *index {
+	x := &index{members: members, squared: map[uint64]float64{}, holders: map[uint64][]int{}, shared: make([]float64, len(members))}
+	for _, m := range members {
+		for _, term := range m.terms {
+			x.squared[term]++
+		}
+	}
+	for term, holders := range x.squared {
+		weight := math.Log(float64(len(members)+smoothing) / holders)
+		x.squared[term] = weight * weight
+	}
+	for _, m := range members {
+		x.lengths = append(x.lengths, math.Sqrt(x.dot(m.terms, m.terms)))
+	}
+	return x
+}
+
+func (x *index) dot(a, b []uint64) float64 {
+	sum := 0.0
+	for _, term := range a {
+		if _, ok := slices.BinarySearch(b, term); ok {
+			sum += x.squared[term]
+		}
+	}
+	return sum
+}
+
+// add indexes member i, and returns its nearest earlier one.
+func (x *index) add(i int) (nearest *member, similarity float64) {
+	m := x.members[i]
+	var candidates []int
+	for _, term := range m.terms {
+		holders, weight := x.holders[term], x.squared[term]
+		for _, j := range holders[max(0, len(holders)-recent):] {
+			if x.shared[j] == 0 {
+				candidates = append(candidates, j)
+			}
+			x.shared[j] += weight / x.lengths[j]
+		}
+		x.holders[term] = append(holders, i)
+	}
+	// Copies under one name are the business of duplicate-name.
+	rivals := slices.DeleteFunc(slices.Clone(candidates), func(j int) bool { return x.members[j].isCopyOf(m) })
+	slices.SortFunc(rivals, func(a, b int) int { return cmp.Or(cmp.Compare(x.shared[b], x.shared[a]), a-b) })
+	for _, j := range rivals[:min(len(rivals), shortlist)] {
+		if cosine := x.dot(m.terms, x.members[j].terms) / (x.lengths[i] * x.lengths[j]); cosine > similarity {
+			nearest, similarity = x.members[j], cosine
+		}
+	}
+	for _, j := range candidates {
+		x.shared[j] = 0
+	}
+	return nearest, math.Round(similarity*100) / 100
+}
+
+func (m *member) isCopyOf(other *member) bool { return m.Name == other.Name }
+
+func (s *set) overlaps() []bto.Finding {
+	pools := map[pool][]*member{}
+	var order []pool
+	for _, m := range s.members {
+		if len(m.terms) == 0 {
+			continue
+		}
+		if pools[m.pool()] == nil {
+			order = append(order, m.pool())
+		}
+		pools[m.pool()] = append(pools[m.pool()], m)
+	}
+	var findings []bto.Finding
+	for _, p := range order {
+		x := newIndex(pools[p])
+		for i, m := range x.members {
+			if nearest, similarity := x.add(i); similarity >= s.cfg.Overlap {
+				findings = append(findings, overlap(m, nearest, similarity))
+			}
+		}
+	}
+	return findings
+}
+
+func overlap(m, other *member, similarity float64) bto.Finding {
+	f := bto.Finding{
+		Severity: bto.Warning, Position: m.aboutAt,
+		Message: fmt.Sprintf("the description of %q overlaps that of %q in %s (similarity %.2f)", m.Name, other.Name, other.Path, similarity),
+		Remedy:  "Say in each what sets it apart, or merge them.",
+	}
+	if m.plugin != other.plugin {
+		f.Severity, f.Remedy = bto.Info, "It matters to those who install both plugins."
+	}
+	return f
+}

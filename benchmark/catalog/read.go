@@ -1,0 +1,206 @@
+package catalog
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/btokit/btokit/bto"
+	"github.com/btokit/btokit/bto/config"
+)
+
+// A place is where an artifact was found.
+type place struct {
+	src bto.Source
+	// plugin is the name of the plugin around it, if any.
+	plugin string
+	// host is the folder of another host that holds it, such as ".codex".
+	host string
+}
+
+// A memory is a repository's CLAUDE.md or AGENTS.md, which is always loaded.
+type memory struct {
+	tokens int
+	topics cue
+}
+
+func (s *set) read(ctx context.Context, sources []bto.Source) error {
+	places, err := s.discover(ctx, sources)
+	if err != nil {
+		return err
+	}
+	s.members = make([]*member, len(places))
+	failures := make([]error, len(places))
+	var group errgroup.Group
+	group.SetLimit(cmp.Or(max(s.cfg.Concurrency, 0), runtime.GOMAXPROCS(0)))
+	for i, at := range places {
+		group.Go(func() error {
+			if ctx.Err() == nil {
+				s.members[i], failures[i] = readMember(at, s.cfg.CountTokens)
+			}
+			return ctx.Err()
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	for i, err := range failures {
+		if err != nil {
+			s.cannotRead(places[i].src, err)
+		}
+	}
+	return nil
+}
+
+func (s *set) cannotRead(src bto.Source, err error) {
+	s.unread = append(s.unread, bto.Finding{Check: "unreadable", Severity: bto.Error, Position: bto.Position{File: src.String(), Line: 1, Column: 1}, Message: err.Error()})
+}
+
+// A finder remembers what it learnt of folders. Its keys are paths on disk,
+// or else paths in one source's FS.
+type finder struct {
+	*set
+	files   map[string]config.File
+	plugins map[string]string
+	seen    map[string]bool
+}
+
+func (s *set) discover(ctx context.Context, sources []bto.Source) ([]place, error) {
+	newFinder := func() finder { return finder{s, map[string]config.File{}, map[string]string{}, map[string]bool{}} }
+	onDisk := newFinder()
+	var places []place
+	for _, src := range sources {
+		f := onDisk
+		if src.DiskPath() == "" {
+			f = newFinder()
+		}
+		found, err := f.find(ctx, src)
+		if err != nil {
+			return nil, err
+		}
+		places = append(places, found...)
+	}
+	if len(places) == 0 {
+		return nil, fmt.Errorf("%w: %d sources given, %d artifacts ignored by .bto.yaml", bto.ErrNoArtifact, len(sources), s.ignored)
+	}
+	return places, nil
+}
+
+func (f finder) find(ctx context.Context, src bto.Source) ([]place, error) {
+	top, err := f.configOf(src)
+	if err != nil {
+		return nil, err
+	}
+	given := src.Limits
+	src.Limits = cmp.Or(given, top.Limits)
+	found, err := bto.Discover(ctx, src)
+	if err != nil {
+		return nil, err
+	}
+	var places []place
+	for _, artifact := range found {
+		file, err := f.configOf(artifact)
+		if err != nil {
+			return nil, err
+		}
+		root := artifact.Root()
+		relative := strings.TrimPrefix(artifact.Path, root.Path+"/")
+		if file.Ignores(relative) {
+			f.ignored++
+			continue
+		}
+		at := place{src: artifact, plugin: f.pluginOf(artifact, path.Dir(artifact.Path), root.Path), host: otherHost(relative)}
+		at.src.Limits, root.Limits = cmp.Or(given, file.Limits), cmp.Or(given, file.Limits)
+		// A skill that a symlink shows in a second place is one skill.
+		if f.first("artifact", realPath(artifact)) {
+			places = append(places, at)
+		}
+		// A plugin's CLAUDE.md does not travel with it.
+		if at.plugin == "" && f.first("root", root.Path) {
+			f.readMemory(root)
+		}
+	}
+	return places, nil
+}
+
+func (f finder) first(what, name string) bool {
+	seen := f.seen[what+" "+name]
+	f.seen[what+" "+name] = true
+	return !seen
+}
+
+func realPath(src bto.Source) string {
+	if src.DiskPath() != "" {
+		if resolved, err := filepath.EvalSymlinks(src.DiskPath()); err == nil {
+			return resolved
+		}
+	}
+	return src.Path
+}
+
+func (f finder) configOf(src bto.Source) (file config.File, err error) {
+	if f.cfg.SkipConfigFile || src.FS == nil {
+		return file, nil
+	}
+	root := src.Root()
+	file, known := f.files[root.Path]
+	if !known {
+		file, err = config.Load(root)
+		f.files[root.Path] = file
+	}
+	return file, err
+}
+
+// pluginOf returns the name of the nearest plugin from dir up to root.
+func (f finder) pluginOf(src bto.Source, dir, root string) string {
+	if name, known := f.plugins[dir]; known {
+		return name
+	}
+	var manifest struct{ Name string }
+	switch text, err := src.Limits.ReadFile(src.FS, path.Join(dir, ".claude-plugin/plugin.json")); {
+	case err == nil:
+		_ = json.Unmarshal([]byte(bto.Decode(text)), &manifest) // with no name, the folder's serves
+		manifest.Name = cmp.Or(manifest.Name, path.Base(dir))
+	case path.Base(path.Dir(dir)) == "plugins": // the manifest is optional
+		manifest.Name = path.Base(dir)
+	case dir != root && dir != path.Dir(dir) && path.Base(dir) != ".claude":
+		manifest.Name = f.pluginOf(src, path.Dir(dir), root)
+	}
+	f.plugins[dir] = manifest.Name
+	return manifest.Name
+}
+
+func otherHost(relative string) string {
+	for folder := range strings.SplitSeq(relative, "/") {
+		if slices.Contains([]string{".agents", ".codex", ".cursor", ".gemini", ".github", ".opencode", ".windsurf"}, folder) {
+			return folder
+		}
+	}
+	return ""
+}
+
+func (f finder) readMemory(root bto.Source) {
+	for _, name := range []string{"CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"} {
+		src := root.Join(name)
+		raw, err := src.Limits.ReadFile(src.FS, src.Path)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if err != nil {
+			f.cannotRead(src, fmt.Errorf("%s: %w", src, cmp.Or(errors.Unwrap(err), err)))
+		}
+		text := bto.Decode(raw)
+		f.memories = append(f.memories, memory{tokens: f.cfg.CountTokens(text), topics: topicsIn(text)})
+		return
+	}
+}
