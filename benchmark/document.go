@@ -142,11 +142,11 @@ func (r *Result) summary(counts map[string]tally) []report.Block {
 	fields := report.Fields{{Label: "Findings", Value: findings + also(fixable, "with a safe fix") + also(suppressed, "suppressed")}}
 	var blocks []report.Block
 	if len(r.Artifacts) > 1 || r.Ignored > 0 {
-		artifacts := strconv.Itoa(len(r.Artifacts)) + " in all"
+		artifacts := []string{strconv.Itoa(len(r.Artifacts)) + " in all"}
 		for _, v := range []bto.Verdict{bto.Pass, bto.Warn, bto.Block, bto.Inconclusive, bto.Abort} {
-			artifacts += also(verdicts[v], string(v))
+			artifacts = append(artifacts, also(verdicts[v], string(v)))
 		}
-		fields = slices.Insert(fields, 0, report.Field{Label: "Artifacts", Value: artifacts + also(r.Ignored, "ignored")})
+		fields = slices.Insert(fields, 0, report.Field{Label: "Artifacts", Value: strings.Join(artifacts, "") + also(r.Ignored, "ignored")})
 	}
 	if slices.Sort(scores); len(scores) > 1 {
 		median := (scores[(len(scores)-1)/2] + scores[len(scores)/2]) / 2

@@ -148,6 +148,11 @@ func (p *planner) newPlan(cfg Config) (*plan, error) {
 	if cfg.Golden == nil {
 		cfg.Golden = golden.Default()
 	}
+	for _, sample := range cfg.Golden {
+		if err := sample.Validate(); err != nil {
+			return nil, err
+		}
+	}
 	if len(cfg.Check.Hosts) == 0 {
 		cfg.Check.Hosts = []check.Host{check.ClaudeCode}
 	}

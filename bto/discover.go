@@ -157,8 +157,9 @@ func (d *discovery) followLinks(ctx context.Context) {
 	}
 	top, _ := d.top.realPath(d.top.Path)
 	walked := []string{top}
-	for i := 0; i < len(d.links); i++ {
-		link := d.links[i]
+	for len(d.links) > 0 { // walking one may add more
+		link := d.links[0]
+		d.links = d.links[1:]
 		info, err := fs.Stat(link.FS, link.Path)
 		if err != nil || !info.IsDir() || !link.mayHoldArtifacts() {
 			continue

@@ -48,9 +48,15 @@ func kindOfFile(name string) Kind {
 	if isSkillFile(path.Base(name)) {
 		return Skill
 	}
+	if !isMarkdown(name) {
+		return ""
+	}
 	for dir := path.Dir(name); dir != "." && dir != "/"; dir = path.Dir(dir) {
 		if path.Base(dir) == skillsFolder {
-			return Skill
+			if dir == path.Dir(name) {
+				return Skill // a flat file, which no host loads
+			}
+			return "" // one of a skill's own files
 		}
 		if kind := kindOfFolder(path.Base(dir)); kind != "" {
 			return kind

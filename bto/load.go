@@ -17,7 +17,7 @@ func Load(src Source) (*Artifact, error) {
 	if src.err != nil {
 		return nil, src.err
 	}
-	if src.root == "" {
+	if discovered := src.root != "" && src.Kind != ""; !discovered {
 		var err error
 		if src, err = src.mainFile(); err != nil {
 			return nil, err

@@ -78,11 +78,11 @@ func (s Source) Root() Source {
 		}
 		s.root = s.repository(dir, s.markOf)
 	}
-	relative := "."
+	levels := 0
 	for dir := s.Path; dir != s.root && dir != path.Dir(dir); dir = path.Dir(dir) {
-		relative += "/.."
+		levels++
 	}
-	root := s.Join(relative)
+	root := s.Join(strings.Repeat("../", levels))
 	root.err = nil
 	return root
 }

@@ -54,7 +54,7 @@ func Run(ctx context.Context, cfg Config, a *bto.Artifact) (*Result, error) {
 		if sample.Kind != a.Kind {
 			continue
 		}
-		if err := sample.validate(); err != nil {
+		if err := sample.Validate(); err != nil {
 			return nil, err
 		}
 		switch fit := sample.fit(r); {

@@ -149,7 +149,8 @@ func sectionFor(r *reading.Reading, part reading.Part) Section {
 	return section
 }
 
-func (s Sample) validate() error {
+// Validate reports a sample that nothing can be measured against.
+func (s Sample) Validate() error {
 	if len(s.Sections) == 0 {
 		return fmt.Errorf("golden sample %q has no sections", s.Name)
 	}

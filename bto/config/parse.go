@@ -109,7 +109,7 @@ func typeOfKey(t reflect.Type, key string) (reflect.Type, error) {
 		return levenshtein.ComputeDistance(strings.ToLower(key[:min(len(key), 64)]), name)
 	}
 	if best := slices.MinFunc(names, func(a, b string) int { return distance(a) - distance(b) }); distance(best) <= max(2, len(best)/3) {
-		return nil, fmt.Errorf("unknown key %q; did you mean %q?", key, best) //nolint:staticcheck // it is a question
+		return nil, fmt.Errorf("unknown key %q; did you mean %q?", key, best)
 	}
 	return nil, fmt.Errorf("unknown key %q; the keys here are %s", key, strings.Join(names, ", "))
 }

@@ -9,6 +9,7 @@ package frontmatter
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -86,7 +87,7 @@ func Parse(text string) Header {
 
 // Field returns the last field named key, which is the one that hosts use.
 func (h Header) Field(key string) (Field, bool) {
-	for i := len(h.Fields) - 1; i >= 0; i-- {
+	for i := range slices.Backward(h.Fields) {
 		if h.Fields[i].Key == key {
 			return h.Fields[i], true
 		}
@@ -107,15 +108,25 @@ func Set(text, key, value string) (string, error) {
 	if h.Fence != Closed {
 		return "", fmt.Errorf("cannot set %s: the file has no frontmatter between two --- lines", key)
 	}
+	edited := set(text, h, key, value)
+	// An unusual header, such as one in braces, is refused and not mangled.
+	after := Parse(edited)
+	if f, _ := after.Field(key); f.Value.Text != value || len(after.Fields) < len(h.Fields) || edited[after.Body:] != text[h.Body:] {
+		return "", fmt.Errorf("cannot set %s: put each field of the frontmatter on a line of its own", key)
+	}
+	return edited, nil
+}
+
+func set(text string, h Header, key, value string) string {
 	if f, ok := h.Field(key); ok {
-		return strings.TrimRight(text[:f.Start], " \t") + " " + Quote(value) + text[f.End:], nil
+		return strings.TrimRight(text[:f.Start], " \t") + " " + Quote(value) + text[f.End:]
 	}
 	_, _, end := locate(text)
 	newline := "\n"
 	if strings.HasSuffix(text[:end], "\r\n") {
 		newline = "\r\n"
 	}
-	return text[:end] + key + ": " + Quote(value) + newline + text[end:], nil
+	return text[:end] + key + ": " + Quote(value) + newline + text[end:]
 }
 
 // Quote returns value as a one-line, double-quoted YAML string that every

@@ -15,6 +15,7 @@ const (
 	vaguePhrase Cue = 1 << iota
 	genericWord
 	placeholderPhrase
+	writingOrder
 	loremWord
 	englishWord
 	russianWord
@@ -34,7 +35,7 @@ var cueLists string
 
 var cues = sync.OnceValue(func() *words.Lexicon[Cue] {
 	return words.Parse(cueLists, map[string]Cue{
-		"vague": vaguePhrase, "generic": genericWord, "placeholder": placeholderPhrase, "lorem": loremWord,
+		"vague": vaguePhrase, "generic": genericWord, "placeholder": placeholderPhrase, "writing": writingOrder, "lorem": loremWord,
 		"english": englishWord, "russian": russianWord, "foreign": foreignWord,
 		"trigger": SaysWhen, "example": GivesExample, "no-arguments": CoversNoArguments,
 		"output": NamesOutput, "failure": CoversFailure, "reviewer": IsReviewer,

@@ -36,6 +36,7 @@ func (r *Reading) markRepeats() {
 		}
 		scratch.markRuns(r.Words, run*words.PerWord)
 	}
+	r.markRefrains(scratch)
 	for i := range r.Sentences {
 		s := &r.Sentences[i]
 		var count [padding | echo + 1]int
@@ -45,6 +46,36 @@ func (r *Reading) markRepeats() {
 		mostly := func(words int) bool { return words*3 >= (s.to-s.from)*2 }
 		if both := count[padding|echo]; mostly(both + count[padding] + count[echo]) {
 			s.Waste, s.First, s.Often = Repeated, !mostly(both+count[echo]), mostly(both+count[padding])
+		}
+	}
+}
+
+// markRefrains marks the sentences that are too short for a run, and are said
+// many times.
+func (r *Reading) markRefrains(scratch *repeatScratch) {
+	type refrain struct {
+		sentence *Sentence
+		slot     int32
+		again    bool
+	}
+	var short []refrain
+	for i := range r.Sentences {
+		s := &r.Sentences[i]
+		if s.Kind == bto.Code || s.Weight >= proseRun*words.PerWord || endsLikeLabel(r.Doc.Text[s.Start:s.End]) {
+			continue
+		}
+		hash := uint64(hashBase)
+		for _, w := range r.WordsOf(*s) {
+			hash = hash*hashBase + uint64(w.Key)
+		}
+		slot := scratch.count(hash)
+		short = append(short, refrain{s, slot, scratch.table[slot].count > 1})
+	}
+	for _, f := range short {
+		for i := f.sentence.from; i < f.sentence.to && scratch.table[f.slot].count >= paddingCount; i++ {
+			if scratch.marks[i] |= padding; f.again {
+				scratch.marks[i] |= echo
+			}
 		}
 	}
 }
@@ -74,7 +105,7 @@ type repeatScratch struct {
 var scratchPool = sync.Pool{New: func() any { return new(repeatScratch) }}
 
 func (s *repeatScratch) reset(wordCount int) {
-	s.table = append(s.table[:0], make([]runCount, 1<<bits.Len(uint(wordCount*3/2+1)))...)
+	s.table = append(s.table[:0], make([]runCount, 1<<bits.Len(uint(wordCount*2+1)))...)
 	s.marks = append(s.marks[:0], make([]uint8, wordCount)...)
 }
 

@@ -74,7 +74,7 @@ func isPlaceholder(text string, t cueTally) bool {
 	if t.cues&placeholderPhrase != 0 && (t.weight <= shortSentence || strings.HasPrefix(text, "Replace")) {
 		return true
 	}
-	if isMarker(text) {
+	if isMarker(text) || t.cues&writingOrder != 0 && t.weight <= shortSentence && strings.HasSuffix(text, " here") {
 		return true
 	}
 	open := strings.IndexAny(text, "[<{")

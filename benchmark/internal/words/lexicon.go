@@ -22,9 +22,9 @@ func Parse[G ~uint32](lists string, groups map[string]G) *Lexicon[G] {
 	l := &Lexicon[G]{phrases: make(map[uint32][]phrase[G], len(lists)/24)}
 	var group G
 	for line := range strings.Lines(lists) {
-		switch {
-		case line[0] == '#':
-		case line[0] == '[':
+		switch line[0] {
+		case '#':
+		case '[':
 			group = groups[strings.Trim(line, "[]\r\n")]
 		default:
 			for text := range strings.SplitSeq(line, ",") {
