@@ -80,7 +80,14 @@ func (cmd *evalCommand) measure(ctx context.Context, c *console) (*eval.Result, 
 		LengthControl: cmd.LengthControl, SkillOnly: cmd.SkillOnly, Compare: cmd.Compare, Aliases: cmd.Alias,
 		Threshold: &cmd.Threshold, MinLift: cmd.MinLift, MaxCostUSD: cmd.MaxCostUSD, MaxRuns: cmd.MaxRuns,
 		Concurrency: cmd.Concurrency, Journal: cmd.Journal, Restart: cmd.Restart, Workspace: cmd.Workspace,
-		Progress: func(p eval.Progress) { c.notef("%s", p) },
+		Progress: func(p eval.Progress) {
+			switch {
+			case p.Run == nil && p.Plan.Reused > 0:
+				c.notef("%s (--restart discards the journal)", p)
+			case p.Run == nil || p.Run.Status != eval.NotRun:
+				c.notef("%s", p)
+			}
+		},
 	}
 	if cmd.Runs != nil {
 		if cfg.Runs = *cmd.Runs; cfg.Runs < 1 {
@@ -177,6 +184,11 @@ func (cmd *evalCommand) seat(c *console, cfg *eval.Config, artifact *bto.Artifac
 	}
 	if judge := cmp.Or(cmd.Judge, file.Models.Judge); judge != "" {
 		cfg.Judge, err = models.get(judge)
+	}
+	if err != nil && cmd.Judge == "" {
+		// The cases may need no judge, and are refused later if they do.
+		c.notef("going on without the judge of %s: %v", config.Name, err)
+		return nil
 	}
 	return err
 }

@@ -86,13 +86,14 @@ func benchmarkOf(r *Result) viewerBenchmark {
 	if r.Judge != nil {
 		meta.AnalyzerModel = r.Judge.Name
 	}
+	ids := viewerIDs(r.Cases)
 	for i, c := range r.Cases {
 		if len(c.Arms) > 0 {
-			meta.EvalsRun, meta.Runs = append(meta.EvalsRun, i+1), max(meta.Runs, len(c.Arms[skillArm].Runs))
+			meta.EvalsRun, meta.Runs = append(meta.EvalsRun, ids[i]), max(meta.Runs, len(c.Arms[skillArm].Runs))
 		}
 	}
 	for arm := range r.Plan.Arms {
-		b.addArm(r, arm)
+		b.addArm(r, arm, ids)
 	}
 	if r.Delta != nil {
 		with, baseline := b.Summary.measures[skillArm], b.Summary.measures[baselineArm]
@@ -105,7 +106,7 @@ func benchmarkOf(r *Result) viewerBenchmark {
 	return b
 }
 
-func (b *viewerBenchmark) addArm(r *Result, arm int) {
+func (b *viewerBenchmark) addArm(r *Result, arm int, ids []int) {
 	name := configuration(r.Plan.Arms[arm], r.Plan.Arms)
 	var scores, seconds, tokens []float64
 	for i, c := range r.Cases {
@@ -114,7 +115,7 @@ func (b *viewerBenchmark) addArm(r *Result, arm int) {
 		}
 		for _, run := range graded(c.Arms[arm].Runs) {
 			grading := gradingOf(run)
-			entry := viewerRun{ID: i + 1, Name: c.Name, Configuration: name, Number: run.Number, Expectations: grading.Expectations, Notes: []string{}}
+			entry := viewerRun{ID: ids[i], Name: c.Name, Configuration: name, Number: run.Number, Expectations: grading.Expectations, Notes: []string{}}
 			entry.Result.viewerCounts, entry.Result.Seconds, entry.Result.Tokens, entry.Result.ToolCalls = grading.Summary, run.Seconds, run.tokens(), run.ToolCalls
 			b.Runs = append(b.Runs, entry)
 			scores, seconds = append(scores, *run.Score), append(seconds, run.Seconds)

@@ -131,11 +131,15 @@ func (l *loader) inputs(suite bto.Source, entry jsonCase) ([]File, error) {
 		}
 	}
 	shared := sharedFolder(entry.Files)
+	namesakes := map[string]int{}
+	for _, f := range files {
+		namesakes[path.Base(f.Name)]++
+	}
 	taken := map[string]bool{}
 	for i, f := range files {
-		name := cmp.Or(spokenOf(entry.Prompt, f.Name), strings.TrimPrefix(f.Name, shared))
+		name := cmp.Or(spokenOf(entry.Prompt, f.Name, namesakes[path.Base(f.Name)] == 1), strings.TrimPrefix(f.Name, shared))
 		if taken[name] {
-			name = f.Name
+			return nil, fmt.Errorf("%s: two inputs would both be %s; list each once, under a name of its own", suite, name)
 		}
 		files[i].Name, taken[name] = name, true
 	}
@@ -171,8 +175,9 @@ func sharedFolder(names []string) string {
 
 var pathInProse = regexp.MustCompile(`[\pL\pN_.~:/-]*/[\pL\pN_.-]*[\pL\pN_]`)
 
-// spokenOf returns the relative path by which prompt names a file, or "".
-func spokenOf(prompt, name string) string {
+// spokenOf returns the relative path by which prompt names a file, or "". Only
+// a file with a unique base name can be known by that alone.
+func spokenOf(prompt, name string, unique bool) string {
 	best := ""
 	for _, spoken := range pathInProse.FindAllString(prompt, -1) {
 		spoken = path.Clean(spoken)
@@ -182,7 +187,9 @@ func spokenOf(prompt, name string) string {
 		if strings.HasSuffix("/"+spoken, "/"+name) {
 			return spoken
 		}
-		best = cmp.Or(best, spoken)
+		if unique {
+			best = cmp.Or(best, spoken)
+		}
 	}
 	return best
 }

@@ -137,6 +137,9 @@ func (e *evaluation) lay() {
 				result.Arms = append(result.Arms, CaseArm{Role: a.role, Runs: make([]RunResult, c.Runs)})
 			}
 		}
+		if others := len(c.Task.Skills); others > 0 {
+			r.notef("%s is installed together with %s, so the scores are those of them all", r.Name, count(others, "other part"))
+		}
 		if e.Compare {
 			result.Choices = make([]Choice, c.Runs)
 		}

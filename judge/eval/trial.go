@@ -238,7 +238,7 @@ func (e *evaluation) inspect(ctx context.Context, t trial, r *record, run grade.
 		outputs, _ := run.Read(grade.Outputs)
 		r.Output = clip(outputs, maxComparedBytes)
 	}
-	return e.workspace.addRun(t.caseIndex+1, e.cases[t.caseIndex], configuration(e.arms[t.arm].role, e.result.Plan.Arms), r.Run, run)
+	return e.workspace.addRun(t, e.cases[t.caseIndex], r.Run, run)
 }
 
 // A meteredJudge counts what the judge costs, whichever grader asks it.

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/moby/sys/atomicwriter"
@@ -27,6 +28,9 @@ type workspace struct {
 	dir     string
 	marker  string
 	resumed bool
+	// ids number the cases, and arms are the roles of the plan.
+	ids  []int
+	arms []Role
 }
 
 // findWorkspace returns the last iteration if this very eval left it
@@ -56,8 +60,23 @@ func (e *evaluation) findWorkspace(resume bool) (*workspace, error) {
 	if marker, err := os.ReadFile(filepath.Join(iteration(last), unfinishedFile)); err == nil && resume && strings.HasPrefix(string(marker), plan) {
 		w = &workspace{dir: iteration(last), marker: string(marker), resumed: true}
 	}
-	e.result.Workspace = filepath.ToSlash(w.dir)
+	w.ids, w.arms, e.result.Workspace = viewerIDs(e.result.Cases), e.result.Plan.Arms, filepath.ToSlash(w.dir)
 	return w, nil
+}
+
+// viewerIDs returns the ids of evals.json if all the cases go by them, and else
+// their places.
+func viewerIDs(cases []CaseResult) []int {
+	ids, places := make([]int, len(cases)), make([]int, len(cases))
+	numbered := true
+	for i, c := range cases {
+		ids[i], _ = strconv.Atoi(c.Name)
+		places[i], numbered = i+1, numbered && strconv.Itoa(ids[i]) == c.Name
+	}
+	if numbered {
+		return ids
+	}
+	return places
 }
 
 // id keeps a run from being reused unless its outputs are in this iteration.
@@ -140,12 +159,13 @@ func configuration(role Role, arms []Role) string {
 }
 
 // addRun writes a graded run. Its paths hold numbers, never a case's name.
-func (w *workspace) addRun(id int, c *preparedCase, configuration string, result RunResult, run grade.Run) error {
+func (w *workspace) addRun(t trial, c *preparedCase, result RunResult, run grade.Run) error {
 	if w == nil {
 		return nil
 	}
+	id := w.ids[t.caseIndex]
 	caseDir := filepath.Join(w.dir, fmt.Sprintf("eval-%d", id))
-	runDir := filepath.Join(caseDir, configuration, fmt.Sprintf("run-%d", result.Number))
+	runDir := filepath.Join(caseDir, configuration(w.arms[t.arm], w.arms), fmt.Sprintf("run-%d", result.Number))
 	if err := errors.Join(os.RemoveAll(runDir), os.MkdirAll(runDir, 0o755)); err != nil {
 		return fmt.Errorf("cannot write the workspace: %w", err)
 	}

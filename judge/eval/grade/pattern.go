@@ -3,6 +3,7 @@ package grade
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -23,6 +24,10 @@ var flagOptions = map[rune]regexp2.RegexOptions{
 	'i': regexp2.IgnoreCase, 'm': regexp2.Multiline, 's': regexp2.Singleline, 'u': regexp2.Unicode, 'v': regexp2.Unicode,
 }
 
+// foreignGroup finds the groups of other dialects, which regexp2 would accept.
+// Its first two branches step over escapes and classes.
+var foreignGroup = regexp.MustCompile(`(?s)\\.|\[(?:\\.|[^\]\\])*\]|(\(\?(?:[a-z-]+\)|[>#'(P]))`)
+
 // A pattern is a JavaScript regular expression.
 type pattern struct {
 	re     *regexp2.Regexp
@@ -37,11 +42,15 @@ func compile(source, flags string) (pattern, error) {
 		}
 		options |= flagOptions[flag]
 	}
+	for _, token := range foreignGroup.FindAllStringSubmatch(source, -1) {
+		if strings.HasSuffix(token[1], ")") {
+			return pattern{}, fmt.Errorf(`%w: there is no %s; give flags, such as "i", apart from the pattern`, ErrPattern, token[1])
+		} else if token[1] != "" {
+			return pattern{}, fmt.Errorf("%w: no group starts with %s", ErrPattern, token[1])
+		}
+	}
 	re, err := regexp2.Compile(source, options, regexp2.OptionMaxBacktrackingStackSize(backtrackSlots))
 	if err != nil {
-		if strings.HasPrefix(source, "(?i)") {
-			return pattern{}, fmt.Errorf(`%w: it has no (?i); use the flag "i"`, ErrPattern)
-		}
 		return pattern{}, fmt.Errorf("%w: %s", ErrPattern, excerpt(err.Error()))
 	}
 	re.MatchTimeout = matchTimeout

@@ -136,7 +136,8 @@ func meanAndDeviation(values []float64) (mean, deviation float64) {
 // this ratio of noise to effect, and enough for MinCases of them to move.
 func casesToSettle(cases, moved int, noise float64) int {
 	const zLevel, zPower, smallSample = 1.96, 0.8416, 2
-	forPower := math.Pow((zLevel+zPower)*noise, 2) + smallSample
+	root := (zLevel + zPower) * noise
+	forPower := root*root + smallSample
 	forSigns := float64(MinCases*cases) / float64(max(moved, 1))
 	return int(min(math.Ceil(max(forPower, forSigns, float64(cases+1))), math.MaxInt32))
 }

@@ -70,10 +70,9 @@ func parse(content []byte) (map[string]json.RawMessage, error) {
 	for line := range bytes.Lines(content) {
 		var e entry
 		switch err := json.Unmarshal(line, &e); {
-		case err != nil || e.Key == "":
-		case e.Schema == schema:
+		case err == nil && e.Schema == schema && e.Key != "":
 			stored[e.Key] = e.Value
-		case strings.HasPrefix(e.Schema, format):
+		case e.Schema != schema && strings.HasPrefix(e.Schema, format):
 			return nil, fmt.Errorf("it is a %s, and this version reads %s; upgrade, or start afresh", e.Schema, schema)
 		}
 	}
