@@ -50,7 +50,7 @@ func TestSectionsAndLinks(t *testing.T) {
 
 	require.Len(t, doc.Links(), 1)
 	link := doc.Links()[0]
-	assert.Equal(t, []string{"a%20b.md#x", "link"}, []string{link.Target, link.Label})
+	assert.Equal(t, "a%20b.md#x", link.Target)
 	assert.Equal(t, bto.Position{File: "a/SKILL.md", Line: 9, Column: 10}, doc.Position(link.At))
 	assert.Len(t, doc.CodeSpans(), 2)
 }
@@ -86,4 +86,13 @@ func TestVerdicts(t *testing.T) {
 		assert.Equal(t, order[i], bto.Worst(append([]bto.Verdict{order[i]}, order[:i]...)...))
 	}
 	assert.Equal(t, bto.Abort, bto.Worst(bto.Pass, ""), "an unset verdict never passes")
+}
+
+func TestHostileMarkdownStaysSmall(t *testing.T) {
+	deep := document(strings.Repeat(">", 100_000) + " x").Elements()
+	require.Len(t, deep, 1)
+	assert.Greater(t, deep[0].End-deep[0].Start, 99_000, "past 64 levels the marks are text")
+
+	wide := document(strings.Repeat("|a", 1000) + "\n" + strings.Repeat("|-", 1000) + "\n" + strings.Repeat("|b\n", 1000))
+	assert.Len(t, wide.Elements(), 2, "rows that cannot hold their cells are not padded to a million")
 }

@@ -53,6 +53,4 @@ type Link struct {
 	At int
 	// Target is the destination with Markdown's escapes undone.
 	Target string
-	// Label is the link's text.
-	Label string
 }

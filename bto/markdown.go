@@ -134,25 +134,29 @@ func (f *flattener) addLink(node ast.Node, destination text.SingleLineValue) {
 		Span:   Span{f.base + at.Start, f.base + at.Stop},
 		At:     f.base + max(node.Pos(), 0),
 		Target: destination.Value(f.source),
-		Label:  f.plainText(node),
 	})
 }
 
 func (f *flattener) plainText(node ast.Node) string {
-	switch n := node.(type) {
-	case *ast.Text:
-		return n.Value.Value(f.source)
-	case *ast.CodeSpan:
-		return n.Value.Value(f.source)
-	}
-	if node.HasChildren() && node.FirstChild() == node.LastChild() {
-		return f.plainText(node.FirstChild())
+	if only, ok := node.FirstChild().(*ast.Text); ok && only.NextSibling() == nil {
+		return only.Value.Value(f.source)
 	}
 	var plain strings.Builder
-	for child := range node.Children() {
-		plain.WriteString(f.plainText(child))
-	}
+	f.writePlain(&plain, node)
 	return plain.String()
+}
+
+func (f *flattener) writePlain(plain *strings.Builder, node ast.Node) {
+	switch n := node.(type) {
+	case *ast.Text:
+		plain.WriteString(n.Value.Value(f.source))
+	case *ast.CodeSpan:
+		plain.WriteString(n.Value.Value(f.source))
+	default:
+		for child := range node.Children() {
+			f.writePlain(plain, child)
+		}
+	}
 }
 
 func (f *flattener) span(lines []text.Segment, node ast.Node) Span {

@@ -19,14 +19,14 @@ var markdownParser = sync.OnceValue(func() parser.Parser {
 		parser.WithBlockParsers(
 			util.Prioritized(parser.NewSetextHeadingParser(), 100),
 			util.Prioritized(parser.NewThematicBreakParser(), 200),
-			util.Prioritized(parser.NewListParser(), 300),
+			util.Prioritized[parser.BlockParser](shallowParser{parser.NewListParser()}, 300),
 			util.Prioritized(parser.NewListItemParser(), 400),
 			util.Prioritized(parser.NewCodeBlockParser(), 500),
 			util.Prioritized(parser.NewATXHeadingParser(), 600),
 			util.Prioritized[parser.BlockParser](fenceParser{parser.NewFencedCodeBlockParser()}, 700),
-			util.Prioritized(parser.NewBlockquoteParser(), 800),
+			util.Prioritized[parser.BlockParser](shallowParser{parser.NewBlockquoteParser()}, 800),
 			util.Prioritized(parser.NewHTMLBlockParser(), 900),
-			util.Prioritized(parser.NewParagraphParser(), 1000),
+			util.Prioritized[parser.BlockParser](paragraphParser{parser.NewParagraphParser()}, 1000),
 		),
 		parser.WithInlineParsers(
 			util.Prioritized(parser.NewCodeSpanParser(), 100),
@@ -62,6 +62,43 @@ func (p fenceParser) Close(node ast.Node, reader text.Reader, pc parser.Context)
 		node.SetAttribute(unclosedAttribute, text.MultiLineValue{})
 	}
 	p.BlockParser.Close(node, reader, pc)
+}
+
+// shallowParser opens no list or quote inside 64 other blocks. Deeper ones are
+// read as text: the parser recurses, and two megabytes of ">" would overflow
+// the stack.
+type shallowParser struct{ parser.BlockParser }
+
+func (p shallowParser) Open(parent ast.Node, reader text.Reader, pc parser.Context) (ast.Node, parser.State) {
+	const deepest = 64
+	if len(pc.OpenedBlocks()) > deepest {
+		return nil, parser.NoChildren
+	}
+	return p.BlockParser.Open(parent, reader, pc)
+}
+
+// paragraphParser ends the two kinds of paragraph that take quadratic time: a
+// very long run of link definitions, and a wide table whose rows are too short
+// to hold its cells.
+type paragraphParser struct{ parser.BlockParser }
+
+var widestRow = parser.NewContextKey()
+
+func (p paragraphParser) Continue(node ast.Node, reader text.Reader, pc parser.Context) parser.State {
+	const longest, wide = 2000, 16
+	paragraph, _ := node.(*ast.Paragraph)
+	line, _ := reader.PeekLine()
+	if len(paragraph.Source()) == 1 {
+		pc.Set(widestRow, nil)
+	}
+	columns, _ := pc.Get(widestRow).(int)
+	if len(line) < columns || len(paragraph.Source()) >= longest {
+		return parser.Close
+	}
+	if pipes := bytes.Count(line, []byte("|")); pipes > max(columns, wide) {
+		pc.Set(widestRow, pipes)
+	}
+	return p.BlockParser.Continue(node, reader, pc)
 }
 
 // commentParser reads inline comments, so that a link in one is no link.

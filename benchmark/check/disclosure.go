@@ -126,12 +126,13 @@ func takeLoosely(text string, unreached map[string][]*bto.Document) []*bto.Docum
 // namesFolder reports whether text names the folder itself or a pattern in it,
 // and not just one of its files.
 func namesFolder(text, dir string) bool {
+	const longestName = 80
 	for {
 		_, rest, found := strings.Cut(text, dir+"/")
 		if !found {
 			return false
 		}
-		if end := strings.IndexAny(rest, " \n`)\"',"); end == 0 || rest == "" || end > 0 && (rest[:end] == "." || strings.ContainsAny(rest[:end], "*<{[$")) {
+		if end := strings.IndexAny(rest[:min(len(rest), longestName)], " \n`)\"',"); end == 0 || rest == "" || end > 0 && (rest[:end] == "." || strings.ContainsAny(rest[:end], "*<{[$")) {
 			return true
 		}
 		text = rest

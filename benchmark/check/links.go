@@ -112,5 +112,5 @@ func isGivenAsExample(r *reading.Reading, offset int) bool {
 	if i == len(r.Sentences) {
 		return false
 	}
-	return reading.ReadPhrase(r.Doc.Text[r.Sentences[i].Start:max(offset, r.Sentences[i].Start)]).Cues&reading.GivesExample != 0
+	return reading.ReadPhrase(r.Doc.Text[min(max(r.Sentences[i].Start, offset-reach), offset):offset]).Cues&reading.GivesExample != 0
 }

@@ -66,8 +66,9 @@ type sighting struct {
 // scan yields the matches in text that do not overlap.
 func (s *scanner) scan(text string) iter.Seq[sighting] {
 	return func(yield func(sighting) bool) {
+		cleared := map[*signature]int{}
 		for i := s.nextCandidate(text, 0); i >= 0; i = s.nextCandidate(text, i+1) {
-			if found, ok := s.matchAt(text, i); ok {
+			if found, ok := s.matchAt(text, i, cleared); ok {
 				if !yield(found) {
 					return
 				}
@@ -93,16 +94,25 @@ func (s *scanner) nextCandidate(text string, i int) int {
 	return -1
 }
 
-func (s *scanner) matchAt(text string, i int) (sighting, bool) {
+// matchAt notes in cleared how far each pattern is known not to match, so that
+// text made of needles is still searched only a few times over.
+func (s *scanner) matchAt(text string, i int, cleared map[*signature]int) (sighting, bool) {
 	for _, n := range s.needles[keyAt(text, i)] {
-		if end := i + len(n.text); end > len(text) || !strings.EqualFold(text[i:end], n.text) {
+		if end := i + len(n.text); end > len(text) || !strings.EqualFold(text[i:end], n.text) || i < cleared[n.signature] {
 			continue
 		}
-		from := max(0, i-reach)
+		from, to := max(0, i-reach), min(len(text), i+reach)
 		from += strings.LastIndexByte(text[from:i], '\n') + 1
-		for _, m := range n.signature.pattern().FindAllStringIndex(text[from:min(len(text), i+reach)], -1) {
-			if from+m[0] <= i && i < from+m[1] {
-				return sighting{n.signature, from + m[0], from + m[1]}, true
+		if lineEnd := strings.IndexByte(text[i:to], '\n'); lineEnd >= 0 {
+			cleared[n.signature] = i + lineEnd
+		} else {
+			cleared[n.signature], to = to, min(len(text), to+reach)
+		}
+		for _, m := range n.signature.pattern().FindAllStringIndex(text[from:to], -1) {
+			if start, end := from+m[0], from+m[1]; i < end {
+				if cleared[n.signature] = min(cleared[n.signature], start); start <= i {
+					return sighting{n.signature, start, end}, true
+				}
 			}
 		}
 	}

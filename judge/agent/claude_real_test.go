@@ -210,3 +210,13 @@ func TestRealClientWithoutAKeySaysWhatToSet(t *testing.T) {
 	_, err = a.Run(t.Context(), nestedTask(t))
 	require.ErrorContains(t, err, "set ANTHROPIC_API_KEY")
 }
+
+func TestRealClientAttachesNoFileFromOutside(t *testing.T) {
+	a, server := realClient(t, nil, apimock.Reply{Text: "Done."})
+	task := nestedTask(t, changelog())
+	task.Prompt = "Summarise @" + filepath.Join(task.Dir, "..", "..", "private.txt") + " and @../../private.txt"
+	_, err := a.Run(t.Context(), task)
+	require.NoError(t, err)
+	assertNoLeak(t, server)
+	assert.Contains(t, server.Requests()[0].Text, "- changelog: Writes release notes.")
+}
