@@ -91,6 +91,8 @@ func TestBodies(t *testing.T) {
 		"Open `logs/$1/a.txt` where $ARGUMENTS says. It costs $100.":                                             "",
 		"Status: !`git status`":                                                                                  "",
 		"```md\nStatus: !`git status`\n```":                                                                      "body-substitution warning 8",
+		"##\u00A0Steps":                                                                                          "encoding warning 7",
+		"Wait 10\u00A0ms.":                                                                                       "",
 		"Hide\u202Ethis.":                                                                                        "hidden-text warning 7",
 		"Tag\U000E0041\U000E0042 it.":                                                                            "hidden-text warning 7",
 		"Emoji 👩\u200D💻 ❤\uFE0F\u200D🔥 and Persian می\u200Cخواهم stay.":                                          "",

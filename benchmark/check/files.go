@@ -2,14 +2,20 @@ package check
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/btokit/btokit/bto"
 )
 
 const byteOrderMark = "\uFEFF"
+
+var noBreakAfterMarker = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^[ \t]*(?:#{1,6}|[-*+]|\d+[.)]|[a-z][a-z_-]*:)\x{A0}`)
+})
 
 // unreadableBytes says why a host cannot read doc as text, or returns "".
 func unreadableBytes(doc *bto.Document) string {
@@ -43,6 +49,12 @@ func checkEncoding(p *Pass) error {
 			}
 			p.report(severity, doc.Position(0), "the file starts with a UTF-8 byte order mark (BOM), which hides the frontmatter from "+hosts, "Save it as UTF-8 without a BOM.")
 			p.offer(&bto.Fix{Summary: "remove the byte order mark", End: len(byteOrderMark)})
+		}
+	}
+	if main := p.Artifact.Main; strings.Contains(main.Text, "\u00A0") {
+		if at := noBreakAfterMarker().FindStringIndex(main.Text); at != nil {
+			p.report(bto.Warning, p.at(at[1]-len("\u00A0")), "a no-break space (U+00A0) stands where a heading, a list or a key needs a plain one",
+				"Replace the no-break spaces, which come with text pasted from a page or a word processor.")
 		}
 	}
 	return nil
