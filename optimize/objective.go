@@ -1,0 +1,141 @@
+package optimize
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/btokit/btokit/bto"
+	"github.com/btokit/btokit/bto/model"
+	"github.com/btokit/btokit/provenance"
+)
+
+// An Objective says how good an artifact is; higher is better. It must be safe
+// for concurrent use.
+type Objective interface {
+	// Terms are known before any call.
+	Terms() Terms
+	// Score measures once. An error is never taken for a score, and one that
+	// wraps [model.ErrBudget] ends the run. The usage counts in either case.
+	Score(ctx context.Context, trial Trial) (Score, error)
+}
+
+// Terms describe an [Objective].
+type Terms struct {
+	// Evidence says what kind of evidence a score is. Default "custom".
+	Evidence string
+	// Min and Max are the range of a score. [Thresholds] scale with it.
+	Min, Max float64
+	// Screens says that there is a cheaper measure for the purpose [Screen].
+	Screens bool
+
+	// Judges are the models that score. No author may be among them.
+	Judges []provenance.Judge
+	// Authors wrote the original, and Aliases declare that a key is the same
+	// model as its value.
+	Authors []model.Identity
+	Aliases map[string]string
+}
+
+// A Trial is one thing for an [Objective] to measure.
+type Trial struct {
+	Artifact *bto.Artifact
+	Purpose  Purpose
+	// Repeat numbers trials that are the same on purpose.
+	Repeat int
+	// Authors wrote or mutated the artifact.
+	Authors []model.Identity
+	// Journal, if not empty, is a folder in which to keep what was paid for.
+	Journal string
+}
+
+// A Purpose is what a score is wanted for.
+type Purpose string
+
+// The purposes.
+const (
+	Screen  Purpose = "screen"  // to rank the first round, on any scale
+	Search  Purpose = "search"  // to accept a variant, and to guide the operators
+	Confirm Purpose = "confirm" // under [model.Fresh]; no operator learns of it
+)
+
+// A Score is one measurement.
+type Score struct {
+	Value float64
+	// Rubric names what was scored. Scores are compared only if it is equal.
+	Rubric string
+	// Weaknesses, worst first, are shown to the operators.
+	Weaknesses []Weakness
+	// Cases are the scores that Value is the mean of, if it has such parts,
+	// always in the same order.
+	Cases []float64
+	Usage model.Usage
+}
+
+// A Weakness is something for an operator to mend.
+type Weakness struct {
+	// Name is a dimension such as "clarity", or a case.
+	Name string
+	// Detail is the judges' reason, or what went wrong in the runs.
+	Detail string
+}
+
+// ObjectiveFunc returns an Objective that calls score. If score draws on
+// cases, it should hold some out for the purpose [Confirm].
+func ObjectiveFunc(terms Terms, score func(context.Context, Trial) (Score, error)) Objective {
+	return objectiveFunc{terms, score}
+}
+
+type objectiveFunc struct {
+	terms Terms
+	score func(context.Context, Trial) (Score, error)
+}
+
+func (o objectiveFunc) Terms() Terms { return o.terms }
+
+func (o objectiveFunc) Score(ctx context.Context, t Trial) (Score, error) { return o.score(ctx, t) }
+
+func (t Terms) validate() error {
+	if !(t.Min < t.Max) || math.IsInf(t.Max-t.Min, 0) {
+		return errors.New("the objective must declare its range: set Terms.Min and a greater Terms.Max")
+	}
+	return nil
+}
+
+// tolerance is far below any difference that a score can mean, and far above
+// float error: 7.4 less 6.9 is not over 0.5.
+const tolerance = 1e-9
+
+// points returns a difference of scores on the scale of 1 to 10.
+func (t Terms) points(difference float64) float64 { return difference * 9 / (t.Max - t.Min) }
+
+// over reports whether a difference of scores is over so many points.
+func (t Terms) over(difference, points float64) bool { return t.points(difference) > points+tolerance }
+
+// admit refuses a score that is no measurement.
+func (t Terms) admit(s Score, purpose Purpose) error {
+	outside := purpose != Screen && (t.over(t.Min-s.Value, 0) || t.over(s.Value-t.Max, 0))
+	if outside || math.IsNaN(s.Value) || math.IsInf(s.Value, 0) {
+		return fmt.Errorf("the objective gave %v, outside its range of %v to %v", s.Value, t.Min, t.Max)
+	}
+	return nil
+}
+
+// provenance refuses a judge that is one of authors.
+func (t Terms) provenance(authors []model.Identity) (provenance.Record, error) {
+	cfg := provenance.Config{Judges: t.Judges, Aliases: t.Aliases}
+	for _, author := range authors {
+		cfg.Authors = append(cfg.Authors, provenance.Model{Name: author.Name, Family: author.Family})
+	}
+	return provenance.Check(cfg)
+}
+
+// mean leaves float error out of the figures that are reported.
+func mean(values ...float64) float64 {
+	var sum float64
+	for _, v := range values {
+		sum += v
+	}
+	return math.Round(sum/float64(len(values))*1e12) / 1e12
+}

@@ -1,0 +1,223 @@
+package optimize
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/btokit/btokit/benchmark"
+	"github.com/btokit/btokit/bto"
+	"github.com/btokit/btokit/bto/frontmatter"
+	"github.com/btokit/btokit/bto/model"
+	"github.com/btokit/btokit/judge/trigger"
+	"github.com/btokit/btokit/optimize/journal"
+)
+
+// TuneConfig says how to tune a description. Mutator and Trigger.Agent are required.
+type TuneConfig struct {
+	// Mutator writes the descriptions.
+	Mutator model.Model
+	// Trigger says how queries are run. Its Queries default to the skill's own,
+	// its MaxCostUSD caps all runs together, and its Journal is not used.
+	Trigger trigger.Config
+	// Rewrites is the most descriptions to try. Default 5.
+	Rewrites int
+
+	// These are as in [Config].
+	Pairs     int
+	Benchmark benchmark.Config
+	Budget    *model.Budget
+	Journal   string
+	Restart   bool
+	Progress  func(Event)
+}
+
+// Tune rewrites a skill's description, and nothing else, so that it loads for
+// the right queries. Each class of query is split 60/40. Rewrites see only the
+// 60, the best is chosen on the 40, and is then confirmed there as in [Run].
+//
+// A score is the share of runs that did what their label asks. In the log,
+// Screen is that of the 60 and Score that of the 40.
+func Tune(ctx context.Context, cfg TuneConfig, skill *bto.Artifact) (*Result, error) {
+	t, err := newTuner(cfg, skill)
+	if err != nil {
+		return nil, err
+	}
+	rewrite := OperatorFunc(Profile{Name: "describe", Author: cfg.Mutator.Identity()}, t.propose)
+	s, err := newSearch(ctx, Config{
+		Operators: []Operator{rewrite}, Objective: ObjectiveFunc(Terms{Evidence: triggersEvidence, Max: 1}, t.score),
+		Rounds: cmp.Or(cfg.Rewrites, 5), Pairs: cfg.Pairs, Benchmark: cfg.Benchmark,
+		Budget: cfg.Budget, Journal: cfg.Journal, Restart: cfg.Restart, Progress: cfg.Progress,
+	}, skill)
+	if err != nil {
+		return nil, err
+	}
+	if s.blocked() {
+		return s.result, nil
+	}
+	s.guard.lenient, t.mutator = true, s.journal.Model(cfg.Mutator)
+	s.tell("%d queries to learn from and %d held out; up to %d rewrites, and %d fresh pairs to confirm a winner", len(t.seen), len(t.unseen), s.Rounds, s.Pairs)
+	if s.score(ctx, s.original) && s.screen(ctx, s.original) {
+		s.result.Baseline = s.original.Score
+		if *s.original.Score == 1 && *s.original.Screen == 1 {
+			return s.leaveAlone("every run of every query already does what its label asks"), nil
+		}
+		if s.result.Stop, err = s.rewrite(ctx, rewrite); err != nil {
+			return nil, err
+		}
+	}
+	return s.conclude(ctx)
+}
+
+// rewrite tries one description after another, each made from the best on the
+// seen queries. Held-out scores choose the winner and guide nothing.
+func (s *search) rewrite(ctx context.Context, op Operator) (Stop, error) {
+	for round := 1; round <= s.Rounds; round++ {
+		if s.best != s.original && !s.affords(2) {
+			return Reserve, nil
+		}
+		aim := aimOf(nil, s.base.weaknesses)
+		c := s.newVariant(round, op, aim)
+		s.propose(ctx, c, op, aim)
+		if err := cmp.Or(ctx.Err(), s.vet(ctx, c)); err != nil {
+			return "", err
+		}
+		if c.open() && s.score(ctx, c) && s.screen(ctx, c) {
+			s.choose(c)
+		}
+		s.log(c)
+		switch s.result.Rounds = round; {
+		case s.spent != nil:
+			return BudgetSpent, nil
+		case s.failure != nil:
+			return Failure, nil
+		case *s.base.Screen == 1:
+			return Converged, nil
+		}
+	}
+	return RoundCap, nil
+}
+
+func (s *search) choose(c *candidate) {
+	if *c.Screen >= *s.base.Screen {
+		s.base = c
+	}
+	fate := Outranked
+	against := fmt.Sprintf("%s against %s for %s, on the held-out queries", figure(c.Score), figure(s.best.Score), s.best.name())
+	if s.terms.over(*c.Score-*s.best.Score, 0) && s.terms.over(*c.Score-*s.original.Score, s.Thresholds.Gain) {
+		fate, s.best = Accepted, c
+	}
+	c.end(fate, "%s", against)
+}
+
+// A tuner is the operator and the objective of [Tune].
+type tuner struct {
+	cfg          trigger.Config
+	mutator      model.Model
+	seen, unseen []trigger.Query
+	spent        model.Usage
+	// tried are the descriptions so far. The log is not shown to the mutator,
+	// since it tells of the held-out queries.
+	tried []Variant
+}
+
+func newTuner(cfg TuneConfig, skill *bto.Artifact) (t *tuner, err error) {
+	switch {
+	case skill == nil:
+		return nil, bto.ErrNoArtifact
+	case cfg.Mutator == nil || cfg.Trigger.Agent == nil:
+		return nil, errors.New("tuning needs a mutator to write descriptions, and an agent to run queries on")
+	case skill.Kind != bto.Skill && skill.Kind != bto.Command:
+		return nil, fmt.Errorf("%s is of the kind %s, and only a skill or a command is loaded by its description", skill.Main.Path, skill.Kind)
+	}
+	if _, err := frontmatter.Set(skill.Main.Text, "description", ""); err != nil {
+		return nil, fmt.Errorf("%s: %w", skill.Main.Path, err)
+	}
+	t = &tuner{cfg: cfg.Trigger}
+	if t.cfg.Queries == nil {
+		if t.cfg.Queries, err = trigger.Find(skill); err != nil {
+			return nil, err
+		}
+	}
+	return t, t.split()
+}
+
+func (t *tuner) split() error {
+	text := func(q trigger.Query) string { return q.Text }
+	queries := slices.CompactFunc(shuffled(t.cfg.Queries, text), func(x, y trigger.Query) bool { return folded(x.Text) == folded(y.Text) })
+	others, wanted := partition(queries, func(q trigger.Query) bool { return q.ShouldTrigger })
+	if len(wanted) < 2 || len(others) < 2 {
+		return fmt.Errorf("%d queries should load the skill and %d should not, and tuning takes two of each, to learn from and to hold out; ten of each serve well", len(wanted), len(others))
+	}
+	for _, class := range [][]trigger.Query{wanted, others} {
+		n := heldOutShare(len(class))
+		t.unseen, t.seen = append(t.unseen, class[:n]...), append(t.seen, class[n:]...)
+	}
+	return nil
+}
+
+func (t *tuner) score(ctx context.Context, trial Trial) (score Score, err error) {
+	cfg := t.cfg
+	cfg.Queries, cfg.Journal = t.unseen, string(journal.For(trial.Journal, "runs"))
+	if trial.Purpose == Screen {
+		cfg.Queries = t.seen
+	}
+	if cfg.MaxCostUSD, err = costLeft(cfg.MaxCostUSD, t.spent); err != nil {
+		return score, err
+	}
+	r, err := trigger.Run(ctx, cfg, trial.Artifact)
+	if err != nil {
+		return score, err
+	}
+	if score.Usage, t.spent = r.Usage, t.spent.Add(r.Usage); r.Verdict == bto.Inconclusive || r.Accuracy == nil {
+		return score, incomplete(r.Reason, r.SkippedRuns)
+	}
+	score.Value = *r.Accuracy
+	for _, q := range r.Queries {
+		right, miss := *q.TriggerRate, "did not load, and should have"
+		if !q.ShouldTrigger {
+			right, miss = 1-right, "loaded, and should not have"
+		}
+		if score.Cases = append(score.Cases, right); right < 1 {
+			score.Weaknesses = append(score.Weaknesses, Weakness{Name: miss, Detail: q.Text})
+		}
+	}
+	if trial.Purpose != Screen {
+		score.Weaknesses = nil
+	}
+	return score, nil
+}
+
+type description struct {
+	Text string `json:"description"`
+}
+
+func (d description) check() error {
+	if n := utf8.RuneCountInString(strings.TrimSpace(d.Text)); n == 0 || n > 1024 {
+		return fmt.Errorf("the description has %d characters, and must have from 1 to 1024", n)
+	}
+	return nil
+}
+
+func (t *tuner) propose(ctx context.Context, b Brief) (Proposal, error) {
+	b.Tried = t.tried
+	req := request(render("describer", nil), render("brief", b), "description.json")
+	req.Repeat = len(t.tried)
+	reply, usage, err := model.Ask(ctx, t.mutator, req, description.check)
+	if err != nil {
+		return Proposal{Usage: usage}, err
+	}
+	text := strings.Join(strings.Fields(reply.Text), " ")
+	t.tried = append(t.tried, Variant{Operator: "description", Summary: text, Fate: Outranked, Reason: "try another way"})
+	proposal := Proposal{Summary: text, Usage: usage}
+	if text == frontmatter.Parse(b.Text).Text("description") {
+		return proposal, nil
+	}
+	edited, err := frontmatter.Set(b.Text, "description", text)
+	proposal.Edits = []Edit{{Find: b.Text, Replace: edited}}
+	return proposal, err
+}
