@@ -3,6 +3,7 @@ package optimize
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -160,23 +161,48 @@ func (t *tuner) split() error {
 	return nil
 }
 
-func (t *tuner) score(ctx context.Context, trial Trial) (score Score, err error) {
+// run returns a result in which every run was judged, or an error. Package
+// trigger keeps runs only until their set is finished, so the journal keeps
+// the result, as the reply to all that went into it.
+func (t *tuner) run(ctx context.Context, trial Trial, queries []trigger.Query) (r trigger.Result, usage model.Usage, err error) {
 	cfg := t.cfg
-	cfg.Queries, cfg.Journal = t.unseen, string(journal.For(trial.Journal, "runs"))
-	if trial.Purpose == Screen {
-		cfg.Queries = t.seen
-	}
-	if cfg.MaxCostUSD, err = costLeft(cfg.MaxCostUSD, t.spent); err != nil {
-		return score, err
-	}
-	r, err := trigger.Run(ctx, cfg, trial.Artifact)
+	cfg.Queries, cfg.Journal = queries, string(journal.For(trial.Journal, "runs"))
+	hash, err := trial.Artifact.Hash()
 	if err != nil {
-		return score, err
+		return r, usage, err
 	}
-	if score.Usage, t.spent = r.Usage, t.spent.Add(r.Usage); r.Verdict == bto.Inconclusive || r.Accuracy == nil {
-		return score, incomplete(r.Reason, r.SkippedRuns)
+	runs := model.Func(model.Identity{Name: "trigger"}, func(ctx context.Context, _ model.Request) (reply model.Response, err error) {
+		if cfg.MaxCostUSD, err = costLeft(cfg.MaxCostUSD, t.spent); err != nil {
+			return reply, err
+		}
+		made, err := trigger.Run(ctx, cfg, trial.Artifact)
+		if err != nil {
+			return reply, err
+		}
+		if usage, t.spent = made.Usage, t.spent.Add(made.Usage); made.Verdict == bto.Inconclusive || made.Accuracy == nil {
+			return reply, incomplete(made.Reason, made.SkippedRuns)
+		}
+		encoded, err := json.Marshal(made)
+		return model.Response{Text: string(encoded)}, err
+	})
+	inputs := fmt.Sprintf("%#v %#v %d %d %s", cfg.Agent.Identity(), queries, cfg.Runs, cfg.MaxTurns, hash)
+	reply, err := journal.Folder(trial.Journal).Model(runs).Complete(ctx, model.Request{System: inputs})
+	if err == nil {
+		err = json.Unmarshal([]byte(reply.Text), &r)
 	}
-	score.Value = *r.Accuracy
+	return r, usage, err
+}
+
+func (t *tuner) score(ctx context.Context, trial Trial) (Score, error) {
+	queries := t.unseen
+	if trial.Purpose == Screen {
+		queries = t.seen
+	}
+	r, usage, err := t.run(ctx, trial, queries)
+	if err != nil {
+		return Score{Usage: usage}, err
+	}
+	score := Score{Value: *r.Accuracy, Usage: usage}
 	for _, q := range r.Queries {
 		right, miss := *q.TriggerRate, "did not load, and should have"
 		if !q.ShouldTrigger {
