@@ -26,7 +26,7 @@ type Artifact struct {
 	Source Source
 
 	mainOutside bool
-	listings    *sync.Map // folder to []fs.DirEntry, for Resolve
+	listings    *sync.Map // of folders, for Resolve
 }
 
 // A File is one of the files that a skill bundles.

@@ -8,6 +8,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // ErrNoArtifact is returned for a place that holds no artifact.
@@ -25,6 +26,7 @@ func Discover(ctx context.Context, src Source) ([]Source, error) {
 	if err != nil {
 		return nil, err
 	}
+	src.listings = new(sync.Map)
 	d := discovery{top: src, marks: map[string]mark{}}
 	if !info.IsDir() {
 		if src.Kind == "" && kindOfFile(src.Path) == "" {

@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"path"
 	"strings"
+	"sync"
 
 	"golang.org/x/text/unicode/norm"
 )
@@ -38,7 +39,9 @@ func (a *Artifact) Resolve(relative string) (Presence, string) {
 		if root, _ := a.Source.realPath(a.Source.root); !ok || !within(root, path.Join(target, relative)) {
 			return Unchecked, relative
 		}
-		return a.lookUp(target, relative)
+		if target != dir {
+			return a.lookUp(target, relative)
+		}
 	}
 	return presence, spelled
 }
@@ -47,11 +50,11 @@ func (a *Artifact) lookUp(dir, relative string) (Presence, string) {
 	presence, parts := Present, strings.Split(relative, "/")
 	for i, part := range parts {
 		if part != ".." && part != "." {
-			entries, ok := a.list(dir)
-			if !ok {
+			entries := a.list(dir)
+			if entries == nil {
 				return Unchecked, relative
 			}
-			entry, exact := match(entries, part)
+			entry, exact := entries.match(part)
 			if entry == nil || !a.leadsSomewhere(dir, entry, i < len(parts)-1) {
 				return Absent, relative
 			}
@@ -64,31 +67,45 @@ func (a *Artifact) lookUp(dir, relative string) (Presence, string) {
 	return presence, strings.Join(parts, "/")
 }
 
-func (a *Artifact) list(dir string) ([]fs.DirEntry, bool) {
-	if cached, ok := a.listings.Load(dir); ok {
-		entries, _ := cached.([]fs.DirEntry)
-		return entries, true
-	}
-	entries, err := fs.ReadDir(a.Source.FS, dir)
-	if err == nil {
-		a.listings.Store(dir, entries)
-	}
-	return entries, err == nil
-}
+// A listing is a folder's entries by their folded names.
+type listing map[string][]fs.DirEntry
 
-// match treats composed and decomposed letters as the same, since macOS may
-// store either.
-func match(entries []fs.DirEntry, name string) (found fs.DirEntry, exact bool) {
-	name = norm.NFC.String(name)
-	for _, e := range entries {
-		switch composed := norm.NFC.String(e.Name()); {
-		case composed == name:
-			return e, true
-		case strings.EqualFold(composed, name):
-			found = e
+// fold also treats composed and decomposed letters as the same, since macOS
+// may store either.
+func fold(name string) string { return strings.ToLower(norm.NFC.String(name)) }
+
+func (l listing) match(name string) (found fs.DirEntry, exact bool) {
+	for _, found = range l[fold(name)] {
+		if norm.NFC.String(found.Name()) == norm.NFC.String(name) {
+			return found, true
 		}
 	}
 	return found, false
+}
+
+// list returns nil for a folder that cannot be listed. The folders around an
+// artifact are listed once for all that were discovered with it: a thousand
+// skills may each link to a sibling.
+func (a *Artifact) list(dir string) listing {
+	cache := a.listings
+	if shared := a.Source.listings; shared != nil && (a.Kind != Skill || !within(path.Dir(a.Source.Path), dir)) {
+		cache = shared
+	}
+	fsys := a.Source.FS
+	cached, _ := cache.LoadOrStore(dir, sync.OnceValue(func() listing {
+		entries, err := fs.ReadDir(fsys, dir)
+		if err != nil {
+			return nil
+		}
+		l := make(listing, len(entries))
+		for _, e := range entries {
+			key := fold(e.Name())
+			l[key] = append(l[key], e)
+		}
+		return l
+	}))
+	read, _ := cached.(func() listing)
+	return read()
 }
 
 func (a *Artifact) leadsSomewhere(dir string, e fs.DirEntry, needFolder bool) bool {

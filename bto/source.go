@@ -7,6 +7,7 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"sync"
 )
 
 // A Source is a file or folder to read artifacts from.
@@ -21,9 +22,10 @@ type Source struct {
 	Kind   Kind
 	Limits Limits
 
-	volume string // on disk, the folder that FS is rooted at
-	root   string // the repository's folder in FS, once known
-	err    error  // why discovery could not look into Path
+	volume   string    // on disk, the folder that FS is rooted at
+	root     string    // the repository's folder in FS, once known
+	listings *sync.Map // of folders, shared within one discovery
+	err      error     // why discovery could not look into Path
 }
 
 // Locate returns the source for a path on disk. Results are spelled from that

@@ -95,14 +95,10 @@ func takeLoosely(text string, unreached map[string][]*bto.Document) []*bto.Docum
 	if len(unreached) == 0 {
 		return nil
 	}
-	text = strings.ToLower(text)
 	folders := map[string]bool{}
 	isNamed := func(doc *bto.Document) bool {
-		name := strings.ToLower(doc.Name)
+		name := doc.Name
 		stem := strings.TrimSuffix(path.Base(name), path.Ext(name))
-		if strings.Contains(text, path.Base(name)) || strings.Contains(text, "`"+stem+"`") {
-			return true
-		}
 		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
 			if _, known := folders[dir]; !known {
 				folders[dir] = namesFolder(text, dir)
@@ -111,7 +107,7 @@ func takeLoosely(text string, unreached map[string][]*bto.Document) []*bto.Docum
 				return true
 			}
 		}
-		return false
+		return strings.Contains(text, path.Base(name)) || strings.Contains(text, "`"+stem+"`")
 	}
 	var taken []*bto.Document
 	for key, docs := range unreached {

@@ -39,7 +39,7 @@ func main() {
 	// Little stays live while files stream through, so by default the
 	// collector would run hundreds of times for a few megabytes.
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(400)
+		debug.SetGCPercent(300)
 	}
 	os.Exit(run(os.Args[1:]))
 }

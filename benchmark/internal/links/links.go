@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"path"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -214,7 +215,9 @@ func isIllustration(target string) bool {
 	if strings.ContainsAny(target, "{}<>[]$*|…\"'`^=,") || strings.Contains(target, "...") || strings.Contains(target, "path/to") {
 		return true
 	}
-	return !strings.ContainsAny(target, "./\\")
+	stem := strings.TrimSuffix(strings.TrimPrefix(target, "./"), path.Ext(target))
+	return !strings.ContainsAny(target, "./\\") || strings.Contains(target, "YYYY") ||
+		slices.Contains([]string{"url", "link", "path", "filename"}, strings.ToLower(stem))
 }
 
 func unescape(s string) string {

@@ -16,6 +16,7 @@ const (
 	genericWord
 	placeholderPhrase
 	writingOrder
+	markerWord
 	loremWord
 	englishWord
 	russianWord
@@ -35,7 +36,7 @@ var cueLists string
 
 var cues = sync.OnceValue(func() *words.Lexicon[Cue] {
 	return words.Parse(cueLists, map[string]Cue{
-		"vague": vaguePhrase, "generic": genericWord, "placeholder": placeholderPhrase, "writing": writingOrder, "lorem": loremWord,
+		"vague": vaguePhrase, "generic": genericWord, "placeholder": placeholderPhrase, "writing": writingOrder, "marker": markerWord, "lorem": loremWord,
 		"english": englishWord, "russian": russianWord, "foreign": foreignWord,
 		"trigger": SaysWhen, "example": GivesExample, "no-arguments": CoversNoArguments,
 		"output": NamesOutput, "failure": CoversFailure, "reviewer": IsReviewer,

@@ -70,6 +70,9 @@ const shortSentence = 12 * words.PerWord
 
 // isPlaceholder reports a sentence that a template left for its user to write.
 func isPlaceholder(text string, t cueTally) bool {
+	if t.cues&(placeholderPhrase|writingOrder|markerWord) == 0 && !hasOpener(text) {
+		return false
+	}
 	text = strings.Trim(text, " \t\n*_.|`")
 	if t.cues&placeholderPhrase != 0 && (t.weight <= shortSentence || strings.HasPrefix(text, "Replace")) {
 		return true
@@ -93,6 +96,10 @@ func isPlaceholder(text string, t cueTally) bool {
 		rest = rest[max(length, 1)+next:]
 	}
 	return blanks*2 > len(text)
+}
+
+func hasOpener(text string) bool {
+	return strings.IndexByte(text, '[') >= 0 || strings.IndexByte(text, '<') >= 0 || strings.IndexByte(text, '{') >= 0
 }
 
 // isMarker reports text that opens or ends with TODO or the like, or is one blank.
