@@ -25,7 +25,7 @@ type Config struct {
 	// Default 8,000, which is Claude Code's for a window of 200,000 tokens.
 	ListingBudget int
 	// Overlap is the similarity, up to 1, from which two descriptions are
-	// reported. Default 0.6.
+	// reported. Default 0.6. It takes 0.9 to make that a warning.
 	Overlap float64
 	// CountTokens replaces [bto.EstimateTokens]. It is called concurrently.
 	CountTokens func(text string) int
@@ -46,6 +46,8 @@ type set struct {
 	members  []*member
 	memories []memory
 	ignored  int
+	// workflows are called like commands, as "plugin:name".
+	workflows []string
 	// unread says why each artifact that is missing from members could not be read.
 	unread []bto.Finding
 }

@@ -46,7 +46,7 @@ func fold(name string) string { return strings.ToLower(norm.NFKC.String(name)) }
 
 // A reference is a name that should lead somewhere.
 type reference struct {
-	// what is "skill", "agent", "tool", or "" where the text does not say.
+	// what is "skill", "agent", "tool", or "" in prose, which mixes them up.
 	what, name string
 	at         bto.Position
 }
@@ -81,7 +81,7 @@ func referencesIn(a *bto.Artifact) []reference {
 			}
 		} else if strings.HasPrefix(doc.Text[span.End:], "` skill") && ordersToUse.MatchString(doc.Text[max(0, span.Start-16):span.Start]) {
 			if match := plainName.FindStringSubmatch(code); match != nil {
-				found = append(found, reference{"skill", match[1], doc.Position(span.Start)})
+				found = append(found, reference{"", match[1], doc.Position(span.Start)})
 			}
 		}
 	}
@@ -125,6 +125,9 @@ func (s *set) directory() directory {
 				d[names[0]+" "+fold(name)] = true
 			}
 		}
+	}
+	for _, name := range s.workflows {
+		d["skill "+fold(name)] = true
 	}
 	for _, m := range s.members {
 		what := map[bto.Kind]string{bto.Skill: "skill", bto.Command: "skill", bto.Agent: "agent"}[m.Kind]

@@ -19,6 +19,9 @@ const (
 	shortlist = 4
 	// smoothing keeps a small set from making every shared term look common.
 	smoothing = 30
+	// Under nearlySame, siblings written from one template are common, and the
+	// few words that differ may well be enough to choose by.
+	nearlySame = 0.9
 )
 
 // termsOf returns the distinct terms of a text, sorted: its words, or pairs of
@@ -95,11 +98,17 @@ func (x *index) add(i int) (nearest *member, similarity float64) {
 		x.holders[term] = append(holders, i)
 	}
 	// Copies under one name are the business of duplicate-name.
-	rivals := slices.DeleteFunc(slices.Clone(candidates), func(j int) bool { return x.members[j].isCopyOf(m) })
-	slices.SortFunc(rivals, func(a, b int) int { return cmp.Or(cmp.Compare(x.shared[b], x.shared[a]), a-b) })
+	rivals := slices.DeleteFunc(slices.Clone(candidates), func(j int) bool { return x.members[j].Name == m.Name })
+	slices.SortFunc(rivals, func(a, b int) int { return cmp.Or(cmp.Compare(x.shared[b], x.shared[a]), b-a) })
 	for _, j := range rivals[:min(len(rivals), shortlist)] {
-		if cosine := x.dot(m.terms, x.members[j].terms) / (x.lengths[i] * x.lengths[j]); cosine > similarity {
+		cosine := x.dot(m.terms, x.members[j].terms) / (x.lengths[i] * x.lengths[j])
+		// A twin in the same plugin matters more than a closer one elsewhere.
+		isTwin := cosine >= nearlySame && x.members[j].plugin == m.plugin
+		if cosine > similarity || isTwin {
 			nearest, similarity = x.members[j], cosine
+		}
+		if isTwin {
+			break
 		}
 	}
 	for _, j := range candidates {
@@ -107,8 +116,6 @@ func (x *index) add(i int) (nearest *member, similarity float64) {
 	}
 	return nearest, math.Round(similarity*100) / 100
 }
-
-func (m *member) isCopyOf(other *member) bool { return m.Name == other.Name }
 
 func (s *set) overlaps() []bto.Finding {
 	pools := map[pool][]*member{}
@@ -139,6 +146,9 @@ func overlap(m, other *member, similarity float64) bto.Finding {
 		Severity: bto.Warning, Position: m.aboutAt,
 		Message: fmt.Sprintf("the description of %q overlaps that of %q in %s (similarity %.2f)", m.Name, other.Name, other.Path, similarity),
 		Remedy:  "Say in each what sets it apart, or merge them.",
+	}
+	if similarity < nearlySame {
+		f.Severity = bto.Info
 	}
 	if m.plugin != other.plugin {
 		f.Severity, f.Remedy = bto.Info, "It matters to those who install both plugins."

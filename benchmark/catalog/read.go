@@ -174,7 +174,12 @@ func (f finder) pluginOf(src bto.Source, dir, root string) string {
 	case path.Base(path.Dir(dir)) == "plugins": // the manifest is optional
 		manifest.Name = path.Base(dir)
 	case dir != root && dir != path.Dir(dir) && path.Base(dir) != ".claude":
-		manifest.Name = f.pluginOf(src, path.Dir(dir), root)
+		f.plugins[dir] = f.pluginOf(src, path.Dir(dir), root)
+		return f.plugins[dir]
+	}
+	workflows, _ := fs.ReadDir(src.FS, path.Join(dir, "workflows")) // most have none
+	for _, w := range workflows {
+		f.workflows = append(f.workflows, manifest.Name+":"+strings.TrimSuffix(w.Name(), path.Ext(w.Name())))
 	}
 	f.plugins[dir] = manifest.Name
 	return manifest.Name

@@ -16,6 +16,7 @@ type cue uint32
 const (
 	common cue = 1 << iota
 	never
+	must
 	credentials
 	personalData
 	destruction
@@ -23,7 +24,7 @@ const (
 	anyTopic = credentials | personalData | destruction
 )
 
-var cueNames = map[cue]string{common: "common", never: "never", credentials: "credentials", personalData: "personal data", destruction: "destructive actions"}
+var cueNames = map[cue]string{common: "common", never: "never", must: "must", credentials: "credentials", personalData: "personal data", destruction: "risky actions"}
 
 //go:embed cues.txt
 var cueLists string
@@ -46,7 +47,7 @@ func topicsIn(text string) cue {
 	return found & anyTopic
 }
 
-// An order is the first prohibition on one topic in a skill. Its text is not
+// An order is the first rule on one topic in a skill. Its text is not
 // kept: it may stand beside the very secret that it is about.
 type order struct {
 	topic cue
@@ -67,10 +68,14 @@ func ordersIn(doc *bto.Document) []order {
 		list = words.Append(list[:0], doc.Text, e.Start, e.End)
 		for i, word := range list {
 			groups, length := cues.Match(list[i:])
-			if groups&never == 0 {
+			if groups&(never|must) == 0 {
 				continue
 			}
-			if topic := topicAfter(doc.Text, list[i+length-1:]); topic&^seen != 0 {
+			topic := topicAfter(doc.Text, list[i+length-1:])
+			if groups&never == 0 {
+				topic &= personalData
+			}
+			if topic&^seen != 0 {
 				seen, orders = seen|topic, append(orders, order{topic, doc.Position(int(word.Start))})
 			}
 		}

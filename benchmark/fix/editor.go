@@ -74,11 +74,13 @@ func (e editor) step(ctx context.Context, current draft) (*draft, []Declined, er
 	return nil, declined, nil
 }
 
-func (e editor) settle(ctx context.Context, d draft) (draft, error) {
+// settle applies all fixes to a fixed point. If there is none, it returns start.
+func (e editor) settle(ctx context.Context, start draft) (draft, error) {
+	d := start
 	for range maxRounds {
 		findings := slices.DeleteFunc(fixable(d.measured), func(f bto.Finding) bool { return !e.mayEdit(f) })
 		if len(findings) == 0 {
-			break
+			return d, nil
 		}
 		next, err := e.apply(ctx, d, findings)
 		if err != nil || len(next.applied) == len(d.applied) {
@@ -86,7 +88,7 @@ func (e editor) settle(ctx context.Context, d draft) (draft, error) {
 		}
 		d = next
 	}
-	return d, nil
+	return start, nil
 }
 
 func (e editor) mayEdit(f bto.Finding) bool {

@@ -20,6 +20,7 @@ import (
 	"testing"
 
 	"github.com/btokit/btokit/benchmark"
+	"github.com/btokit/btokit/benchmark/baseline"
 	"github.com/btokit/btokit/benchmark/check"
 	"github.com/btokit/btokit/bto"
 )
@@ -33,6 +34,11 @@ type Params struct {
 	MinScore float64
 	// Strict fails an artifact for a warning or a verdict of WARN too.
 	Strict bool
+	// Baseline names a baseline file on disk. Only new errors and warnings,
+	// fallen scores and MinScore then fail, and Strict has no effect.
+	Baseline string
+	// UpdateBaseline writes that file first. Set it from a flag such as -update.
+	UpdateBaseline bool
 	// Checks run beside the built-in ones.
 	Checks []check.Check
 	// Benchmark configures the rest.
@@ -43,22 +49,59 @@ type Params struct {
 // PASS or WARN, and logs the findings that fail nothing.
 func Run(t *testing.T, p Params) {
 	t.Helper()
-	result, err := p.measure(t.Context())
+	outcomes, err := p.outcomes(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, m := range result.Artifacts {
-		t.Run(strings.TrimSuffix(m.Path, "/SKILL.md"), func(t *testing.T) {
+	for _, o := range outcomes {
+		t.Run(strings.TrimSuffix(o.path, "/SKILL.md"), func(t *testing.T) {
 			t.Helper()
-			failures, notes := p.judge(m)
-			for _, note := range notes {
+			for _, note := range o.notes {
 				t.Log(note)
 			}
-			for _, failure := range failures {
+			for _, failure := range o.failures {
 				t.Error(failure)
 			}
 		})
 	}
+}
+
+// An outcome is what one subtest says.
+type outcome struct {
+	path            string
+	failures, notes []string
+}
+
+func (p Params) outcomes(ctx context.Context) ([]outcome, error) {
+	result, err := p.measure(ctx)
+	if err != nil {
+		return nil, err
+	}
+	known, err := p.baseline(result)
+	if err != nil {
+		return nil, err
+	}
+	var outcomes []outcome
+	for _, m := range result.Artifacts {
+		if known == nil {
+			outcomes = append(outcomes, p.judge(m))
+		} else {
+			outcomes = append(outcomes, p.judgeNews(known, m))
+		}
+	}
+	return outcomes, nil
+}
+
+func (p Params) baseline(result *benchmark.Result) (*baseline.Baseline, error) {
+	switch {
+	case p.Baseline == "" && p.UpdateBaseline:
+		return nil, errors.New("skilltest: UpdateBaseline needs the file's name in Baseline")
+	case p.Baseline == "":
+		return nil, nil
+	case p.UpdateBaseline:
+		return baseline.Update(p.Baseline, result)
+	}
+	return baseline.Read(p.Baseline)
 }
 
 func (p Params) measure(ctx context.Context) (*benchmark.Result, error) {
@@ -77,27 +120,52 @@ func (p Params) measure(ctx context.Context) (*benchmark.Result, error) {
 	return benchmark.Run(ctx, cfg, src)
 }
 
-func (p Params) judge(m benchmark.Measurement) (failures, notes []string) {
-	for _, f := range m.Findings {
+func (p Params) judge(m benchmark.Measurement) outcome {
+	o := outcome{path: m.Path}
+	o.addFindings(m.Findings, p.Strict)
+	o.addVerdict(m, p.MinScore, m.Verdict == bto.Block || m.Verdict == bto.Warn && p.Strict)
+	return o
+}
+
+func (p Params) judgeNews(known *baseline.Baseline, m benchmark.Measurement) outcome {
+	o, fails := outcome{path: m.Path}, false
+	news := known.Apply(baseline.Config{}, &benchmark.Result{Artifacts: []benchmark.Measurement{m}})
+	if len(news.Artifacts) > 0 {
+		m, fails = news.Artifacts[0], news.Verdict.ExitCode() != 0
+		o.addFindings(m.Findings, true)
+	}
+	o.addVerdict(m, p.MinScore, fails)
+	if absorbed := news.Baseline.Findings; absorbed > 0 {
+		o.notes = append(o.notes, fmt.Sprintf("%s:1: findings that %s absorbs: %d", m.Path, p.Baseline, absorbed))
+	}
+	return o
+}
+
+func (o *outcome) addFindings(findings []bto.Finding, strict bool) {
+	for _, f := range findings {
 		line := strings.TrimSpace(fmt.Sprintf("%s [%s] %s", f, f.Check, f.Remedy))
-		if f.Severity == bto.Error || f.Severity == bto.Warning && p.Strict {
-			failures = append(failures, line)
+		if f.Severity == bto.Error || f.Severity == bto.Warning && strict {
+			o.failures = append(o.failures, line)
 		} else {
-			notes = append(notes, line)
+			o.notes = append(o.notes, line)
 		}
 	}
+}
+
+func (o *outcome) addVerdict(m benchmark.Measurement, minScore float64, fails bool) {
 	at := m.Path + ":1: "
 	if m.Score == nil {
-		return append(failures, fmt.Sprintf("%s%s, Preconditions: %s", at, m.Verdict, m.Preconditions)), notes
+		o.failures = append(o.failures, fmt.Sprintf("%s%s, Preconditions: %s", at, m.Verdict, m.Preconditions))
+		return
 	}
 	verdict := fmt.Sprintf("%s%s with a score of %.4g", at, m.Verdict, *m.Score)
 	switch {
-	case *m.Score < p.MinScore:
-		failures = append(failures, fmt.Sprintf("%sthe score %.4g is under the minimum of %.4g", at, *m.Score, p.MinScore))
-	case len(failures) == 0 && (m.Verdict == bto.Block || m.Verdict == bto.Warn && p.Strict):
-		failures = append(failures, verdict+": "+m.Reason)
+	case *m.Score < minScore:
+		o.failures = append(o.failures, fmt.Sprintf("%sthe score %.4g is under the minimum of %.4g", at, *m.Score, minScore))
+	case fails && (len(o.failures) == 0 || m.Verdict == bto.Inconclusive):
+		o.failures = append(o.failures, verdict+": "+m.Reason)
 	}
-	return failures, append(notes, verdict+", Preconditions: "+m.Preconditions)
+	o.notes = append(o.notes, verdict+", Preconditions: "+m.Preconditions)
 }
 
 // Discriminates runs a subtest for each check, which proves that it passes
