@@ -97,10 +97,7 @@ func (x *index) add(i int) (nearest *member, similarity float64) {
 		}
 		x.holders[term] = append(holders, i)
 	}
-	// Copies under one name are the business of duplicate-name.
-	rivals := slices.DeleteFunc(slices.Clone(candidates), func(j int) bool { return x.members[j].Name == m.Name })
-	slices.SortFunc(rivals, func(a, b int) int { return cmp.Or(cmp.Compare(x.shared[b], x.shared[a]), b-a) })
-	for _, j := range rivals[:min(len(rivals), shortlist)] {
+	for _, j := range x.likeliest(m, candidates) {
 		cosine := x.dot(m.terms, x.members[j].terms) / (x.lengths[i] * x.lengths[j])
 		// A twin in the same plugin matters more than a closer one elsewhere.
 		isTwin := cosine >= nearlySame && x.members[j].plugin == m.plugin
@@ -115,6 +112,21 @@ func (x *index) add(i int) (nearest *member, similarity float64) {
 		x.shared[j] = 0
 	}
 	return nearest, math.Round(similarity*100) / 100
+}
+
+// likeliest returns the shortlist among candidates, best first.
+func (x *index) likeliest(m *member, candidates []int) []int {
+	ahead := func(a, b int) int { return cmp.Or(cmp.Compare(x.shared[b], x.shared[a]), b-a) }
+	best := make([]int, 0, shortlist+1)
+	for _, j := range candidates {
+		// Copies under one name are the business of duplicate-name.
+		if len(best) == shortlist && ahead(j, best[shortlist-1]) > 0 || x.members[j].Name == m.Name {
+			continue
+		}
+		at, _ := slices.BinarySearchFunc(best, j, ahead)
+		best = slices.Insert(best, at, j)[:min(len(best)+1, shortlist)]
+	}
+	return best
 }
 
 func (s *set) overlaps() []bto.Finding {

@@ -169,7 +169,7 @@ func (cmd *benchmarkCommand) addProbe(c *console, cfg *benchmark.Config, src bto
 	if cfg.Probe.Model, unusable = models.get(spec); unusable != nil {
 		// A probe with no key is a failed precondition, and the other layers still report.
 		cfg.Probe.Model = model.Func(identityOf(spec), func(context.Context, model.Request) (model.Response, error) { return model.Response{}, unusable })
-		return nil
+		return nil //nolint:nilerr // the benchmark reports it
 	}
 	cfg.Progress = func(done, total int) { c.notef("probed %d of %d (%s)", done, total, models.usage()) }
 	return nil
