@@ -65,6 +65,13 @@ func withoutCases(a *bto.Artifact, cases []Case) *bto.Artifact {
 		// Its neighbours are the other cases, which need not be among those selected.
 		hidden[c.definition], hidden[path.Dir(c.definition)] = true, true
 	}
+	for _, f := range a.Files {
+		// Cases may also lie right in the skill's folder, which cannot go whole.
+		if dir, rest, _ := strings.Cut(f.Name, "/"); strings.HasPrefix(rest, "graders/") || rest == caseFile {
+			_, hasPrompt := a.File(path.Join(dir, promptFile))
+			hidden[dir] = hidden[dir] || hasPrompt || rest == caseFile
+		}
+	}
 	shown := *a
 	shown.Files = slices.DeleteFunc(slices.Clone(a.Files), func(f bto.File) bool {
 		for name := f.Name; name != "."; name = path.Dir(name) {

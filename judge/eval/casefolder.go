@@ -179,7 +179,7 @@ func (l *loader) readContext(c *Case, spec caseSpec, dir bto.Source) (err error)
 	}
 	for _, name := range spec.Context.AddDirs {
 		extra := dir.Join(name)
-		if within(extra.Path, dir.Path) || within(dir.Join("graders").Path, extra.Path) || within(extra.Path, l.home.Path) {
+		if isCase(extra) || within(extra.Path, dir.Path) || within(dir.Join("graders").Path, extra.Path) || within(extra.Path, l.home.Path) {
 			return fmt.Errorf("%s: add_dirs: %s would show the agent the graders or the skill", dir, name)
 		}
 		if c.ExtraDirs, err = l.collect(c.ExtraDirs, extra, path.Base(extra.Path), 0); err != nil {

@@ -63,6 +63,7 @@ func TestCasesElsewhereInTheSkillAreNotInstalled(t *testing.T) {
 	files := tree{
 		"tidy/checks/a/prompt.md": "p", "tidy/checks/a/graders/g.md": regexGrader,
 		"tidy/checks/b/prompt.md": "p", "tidy/checks/b/graders/g.md": regexGrader,
+		"tidy/loose/prompt.md": "p", "tidy/loose/graders/g.md": regexGrader,
 		"tidy/checks/a/case.yaml": "context: {add_dirs: [notes]}", "tidy/checks/a/notes/n.txt": "n",
 	}
 	skill := files.load(t, "tidy")

@@ -132,6 +132,7 @@ func TestACaseThatCannotRunIsNamedAndTheOthersRun(t *testing.T) {
 		"env key PATH":                     {"a/case.yaml": "execution: {env: {PATH: x}}"},
 		"another plugin":                   {"a/case.yaml": "plugins: [../../../other]"},
 		"show the agent the graders":       {"a/case.yaml": "context: {add_dirs: [.]}"},
+		"../b would show the agent":        {"a/case.yaml": "context: {add_dirs: [../b]}"},
 		"gone.sh: file does not exist":     {"a/case.yaml": "context: {scaffold_script: gone.sh}"},
 		`another grader is named "g"`:      {"a/case.yaml": "graders: [{name: g, type: regex, pattern: x}]"},
 		"MCP mocks (tidy/evals/a/mocks)":   {"a/mocks/jira/search.md": "x"},

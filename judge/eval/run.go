@@ -173,7 +173,7 @@ func (e *evaluation) open(ctx context.Context) (err error) {
 	}
 	if keeps {
 		if e.journal, err = journal.Open(filepath.Join(e.Journal, e.scope()+".jsonl"), e.Restart); err != nil {
-			return fmt.Errorf("cannot use the journal: %w", err)
+			return fmt.Errorf("cannot use the journal: %w; name another folder for it, or none", err)
 		}
 	}
 	plan := &e.result.Plan

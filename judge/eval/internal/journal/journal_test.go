@@ -46,6 +46,13 @@ func TestANewerVersionIsRefusedUnlessRestarting(t *testing.T) {
 	assert.NoError(t, j.Close())
 }
 
+func TestAPlaceThatCannotHoldAJournal(t *testing.T) {
+	_, err := Open(t.TempDir(), false)
+	assert.Error(t, err, "a folder")
+	_, err = Open("testdata/v1/torn.jsonl/j.jsonl", false)
+	assert.Error(t, err, "under a file")
+}
+
 func TestNilKeepsNothing(t *testing.T) {
 	var j *Journal
 	assert.NoError(t, j.Put("a", 1))
