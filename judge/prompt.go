@@ -37,7 +37,8 @@ func (b brief) render(name string) string {
 type property struct{ name, schema string }
 
 const (
-	textSchema  = `{"type":"string"}`
+	// Without a bound, a small model can go on in one string until it is cut off.
+	textSchema  = `{"type":"string","maxLength":500}`
 	scoreSchema = `{"type":"integer","minimum":1,"maximum":10}`
 	maxRemarks  = 3
 )

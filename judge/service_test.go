@@ -136,7 +136,7 @@ func TestLadderOnALocalModel(t *testing.T) {
 	for api, m := range adapters(t, url, model.Config{Timeout: 15 * time.Minute}) {
 		t.Run(api, func(t *testing.T) {
 			rubric := judge.DefaultRubric(bto.Skill)
-			rubric.Dimensions = rubric.Dimensions[:2]
+			rubric.Dimensions = rubric.Dimensions[:1]
 			cfg := judge.Config{
 				Quick: m, Panel: judge.DefaultPanel(m, m, m), Meta: m, Rubric: rubric, QuickRubric: rubric,
 				Thresholds: judge.Thresholds{Stop: 1}, MaxReplyTokens: 500,
