@@ -1,0 +1,40 @@
+package optimize
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/btokit/btokit/bto"
+)
+
+const ruled = "# Title\n\nWhat it is for.\n\nDo this:\n\n- One,\n  wrapped.\n  - Nested.\n\n  ```sh\n  ls\n  ```\n- Two.\n\nA rule in prose.\n\nAnother.\n\n" +
+	"```\n- code\n```\n\n| If | Then |\n|---|---|\n| a | b |\n"
+
+func TestFindRules(t *testing.T) {
+	a := bto.Parse(bto.Rule, "r.md", strings.ReplaceAll(ruled, "\n", "\r\n"))
+	rules := findRules(a.Main)
+	var texts []string
+	for _, span := range rules {
+		texts = append(texts, a.Main.Text[span.Start:span.End])
+	}
+	require.Equal(t, []string{"- One,\n  wrapped.\n  - Nested.\n\n  ```sh\n  ls\n  ```\n", "- Two.\n", "A rule in prose.\n", "Another.\n", "| a | b |\n"}, texts)
+
+	pruned, err := without(a, rules[:4]...)
+	require.NoError(t, err)
+	assert.Contains(t, pruned.Main.Raw, "Do this:\r\n\r\n```\r\n- code")
+}
+
+func FuzzFindRules(f *testing.F) {
+	f.Add(ruled)
+	f.Add("- - a\n> - b\n-\n  ```")
+	f.Fuzz(func(t *testing.T, raw string) {
+		a := bto.Parse(bto.Rule, "r.md", raw)
+		rules := findRules(a.Main)
+		if pruned, err := without(a, rules...); err == nil && len(rules) > 0 {
+			assert.Less(t, len(pruned.Main.Raw), len(raw))
+		}
+	})
+}
