@@ -125,7 +125,7 @@ func newPipeline(ctx context.Context, cfg Config, subject Subject) (*pipeline, e
 
 // seat completes each stage's configuration, and refuses now what a later
 // stage would refuse after the earlier ones were paid for.
-func (p *pipeline) seat() (err error) {
+func (p *pipeline) seat() error {
 	switch author := p.Build.Author; {
 	case p.artifact != nil && p.Write && p.onDisk == "":
 		return fmt.Errorf("%s was not read from disk, so it cannot be written", p.result.Path)
@@ -135,7 +135,7 @@ func (p *pipeline) seat() (err error) {
 	case !slices.ContainsFunc(p.Test.Authors, func(id model.Identity) bool { return id.Name == author.Identity().Name }):
 		p.Test.Authors = append(slices.Clip(p.Test.Authors), author.Identity())
 	}
-	if p.result.Provenance, err = p.Test.Provenance(); err != nil {
+	if err := checkJudges(p.Test); err != nil {
 		return err
 	}
 	p.Test.Benchmark = p.Benchmark
@@ -158,8 +158,23 @@ func (p *pipeline) seat() (err error) {
 		terms.Authors = slices.Concat(terms.Authors, p.Test.Authors)
 		o.Objective = optimize.ObjectiveFunc(terms, o.Objective.Score)
 	}
-	_, err = o.Check()
+	_, err := o.Check()
 	return err
+}
+
+// checkJudges returns what TEST would refuse cfg for. The judges' configuration
+// is checked before the context, so under one that has ended nobody is asked.
+func checkJudges(cfg judge.Config) error {
+	if len(cfg.Panel) == 0 {
+		return nil
+	}
+	ended, cancel := context.WithCancel(context.Background())
+	cancel()
+	cfg.Tools, cfg.Progress = nil, nil
+	if _, err := judge.Panel(ended, cfg, bto.Parse(bto.Rule, "rule.md", "")); !errors.Is(err, context.Canceled) {
+		return err
+	}
+	return nil
 }
 
 func (p *pipeline) workingFolder(name string) string {
@@ -201,7 +216,7 @@ func (p *pipeline) build(ctx context.Context) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
-	p.result.Build, p.result.Path, p.artifact = built, built.Path, built.Artifact
+	p.result.Build, p.result.Path, p.result.Provenance, p.artifact = built, built.Path, built.Provenance, built.Artifact
 	out := outcome{verdict: built.Verdict, reason: built.Reason, cause: built.Cause, usage: built.Usage, output: built}
 	if built.Artifact == nil {
 		return out, nil
@@ -234,7 +249,7 @@ func (p *pipeline) test(ctx context.Context) (outcome, error) {
 	if err != nil {
 		return outcome{}, err
 	}
-	p.result.Test = tested
+	p.result.Test, p.result.Provenance = tested, tested.Provenance
 	if tested.Panel != nil && tested.Panel.Attestations != nil {
 		p.attest(ctx, *tested.Panel.Attestations)
 	}

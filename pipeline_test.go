@@ -170,6 +170,7 @@ func TestRefusalsComeBeforeAnyCall(t *testing.T) {
 		"critic":         func(cfg *btokit.Config) { cfg.Build.Author = models.model("critic") },
 		"auditor":        func(cfg *btokit.Config) { cfg.Optimize.Operators = optimize.Operators(models.model("auditor")) },
 		"name an author": func(cfg *btokit.Config) { cfg.Build.Author = nil },
+		"thresholds":     func(cfg *btokit.Config) { cfg.Test.Thresholds.Pass = 11 },
 		"no objective":   func(cfg *btokit.Config) { cfg.Test.Panel = nil },
 		"own": func(cfg *btokit.Config) {
 			cfg.Optimize.Objective = optimize.Panel(cfg.Test)

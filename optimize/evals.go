@@ -122,6 +122,9 @@ func newSuite(cfg eval.Config, a *bto.Artifact) (s *suite, err error) {
 		if len(c.Problems) > 0 {
 			return nil, fmt.Errorf("the case %q cannot run: %s; mend it, or leave it out", c.Name, c.Problems[0])
 		}
+		if !cfg.Scaffold && (c.Scaffold.Content != "" || c.Scaffold.From.FS != nil) {
+			return nil, fmt.Errorf("the case %q needs its scaffold script; read the script and allow scaffolds (--scaffold), or leave the case out", c.Name)
+		}
 	}
 	// An eval checks all its cases before it looks at its context, so a case
 	// that only confirmation would run is refused now, with nothing paid.

@@ -112,6 +112,8 @@ func TestEvalsRefuseBeforeAnyRun(t *testing.T) {
 	judged := cases(7)
 	judged[0].Checks[0].Grader = grade.Rubric{Criteria: "It is polite."}
 	assert.ErrorIs(t, refusal(judged, "client-0[0-5]"), eval.ErrNoJudge)
+	judged[0].Scaffold.Content = "touch sheet.csv"
+	assert.ErrorContains(t, refusal(judged, "client-0[0-5]"), "allow scaffolds")
 	assert.Empty(t, worker.searched)
 }
 

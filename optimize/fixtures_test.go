@@ -50,7 +50,7 @@ func tree(main string) fstest.MapFS {
 	}
 }
 
-func skill(t testing.TB, main string) *bto.Artifact {
+func skill(t *testing.T, main string) *bto.Artifact {
 	t.Helper()
 	a, err := bto.Load(bto.Source{FS: tree(main), Path: "invoices"})
 	require.NoError(t, err)

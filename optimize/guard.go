@@ -24,8 +24,8 @@ type guard struct {
 	faults map[fault]int
 	// maxTokens bounds a variant's main file. Zero is no bound.
 	maxTokens int
-	// lenient lets a variant be blocked for its score if the original is too.
-	lenient bool
+	// anyScore admits a variant that is blocked for its score alone.
+	anyScore bool
 }
 
 type fault struct{ check, message string }
@@ -86,7 +86,7 @@ func (g *guard) objection(ctx context.Context, variant *bto.Artifact) (string, e
 	switch {
 	case err != nil || m.Verdict.ExitCode() == 0:
 		return "", err
-	case g.lenient && g.measured.Verdict == bto.Block && m.Score != nil && firstError(m) == nil:
+	case g.anyScore && m.Score != nil && firstError(m) == nil:
 		return "", nil
 	}
 	return "the benchmark blocks it: " + m.Reason, nil

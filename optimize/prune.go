@@ -111,14 +111,15 @@ func Prune(ctx context.Context, cfg PruneConfig, a *bto.Artifact) (*Pruning, err
 	switch {
 	case r.Cause != nil:
 		r.Verdict, r.Reason = bto.Inconclusive, "not every run could be made: "+r.Cause.Error()
-		return r, nil
 	case r.Together != nil && !r.Confirmed:
 		r.Verdict, r.Reason = bto.Warn, "the removable rules cannot all go, so prune fewer at a time: "+r.Together.Reason
 	case undetermined > 0:
 		r.Verdict, r.Reason = bto.Warn, fmt.Sprintf("the cases leave %d of %d rules undetermined", undetermined, len(r.Rules))
 	}
-	if err := p.journal.Remove(); err != nil {
-		p.tell("warning: %v", err)
+	if r.Cause == nil {
+		if err := p.journal.Remove(); err != nil {
+			p.tell("warning: %v", err)
+		}
 	}
 	return r, nil
 }
@@ -147,7 +148,7 @@ func newPruner(ctx context.Context, cfg PruneConfig, a *bto.Artifact) (p *pruner
 	if p.guard, err = newGuard(ctx, cfg.Benchmark, a); err != nil {
 		return nil, err
 	}
-	p.guard.lenient = true
+	p.guard.anyScore = true // a low score must not hide what a rule does
 	p.result = &Pruning{Schema: PruneSchema, Verdict: bto.Pass, Path: a.Main.Path, Margin: cfg.Margin, Cases: len(p.suite.cfg.Cases)}
 	if p.result.Provenance, err = p.suite.terms().provenance(cfg.Eval.Authors); err != nil {
 		return nil, err
@@ -208,6 +209,7 @@ func (p *pruner) confirm(ctx context.Context) error {
 	if spans == nil {
 		return nil
 	}
+	p.guard.anyScore = p.guard.measured.Verdict == bto.Block
 	p.tell("running afresh with and without all that is removable")
 	with, err := p.run(ctx, p.original)
 	if err != nil {

@@ -32,6 +32,9 @@ func Run(ctx context.Context, cfg Config, a *bto.Artifact) (*Result, error) {
 		return s.result, nil
 	}
 	s.guard.maxTokens = int(float64(bto.EstimateTokens(a.Main.Text)) * (1 + s.MaxGrowth))
+	if m := s.guard.measured; m.Verdict == bto.Block {
+		s.tell("warning: the benchmark blocks the original (%s), and a variant is scored only if it passes", m.Reason)
+	}
 	s.tell("scoring the original; then up to %d rounds, and %d fresh pairs to confirm a winner", s.Rounds, s.Pairs)
 	if s.score(ctx, s.original) {
 		s.result.Baseline = s.original.Score
@@ -63,16 +66,25 @@ func (s *search) rounds(ctx context.Context) (Stop, error) {
 		}
 		s.log(entrants...)
 		s.result.Rounds = round
-		switch {
-		case s.spent != nil:
-			return BudgetSpent, nil
-		case s.failure != nil && len(entrants) > 0 && !slices.ContainsFunc(entrants, func(c *candidate) bool { return c.Fate != Failed }):
-			return Failure, nil
-		case flat == s.Thresholds.FlatRounds:
-			return Converged, nil
+		if stop := s.stopAfter(entrants, flat == s.Thresholds.FlatRounds); stop != "" {
+			return stop, nil
 		}
 	}
 	return RoundCap, nil
+}
+
+// stopAfter says why no round follows that of entrants, or is empty.
+func (s *search) stopAfter(entrants []*candidate, converged bool) Stop {
+	allFailed := len(entrants) > 0 && !slices.ContainsFunc(entrants, func(c *candidate) bool { return c.Fate != Failed })
+	switch {
+	case s.spent != nil:
+		return BudgetSpent
+	case s.failure != nil && allFailed:
+		return Failure
+	case converged:
+		return Converged
+	}
+	return ""
 }
 
 func (s *search) isFinal(round int) bool { return round == s.Rounds && round >= 3 }

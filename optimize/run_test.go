@@ -72,9 +72,9 @@ func TestConvergence(t *testing.T) {
 }
 
 func TestSpentBudget(t *testing.T) {
-	for _, allowed := range []int{2, 5, 8} {
+	for _, allowed := range []int{2, 3, 5, 8} {
 		left := allowed
-		r := run(t, optimize.Config{Objective: spied(ladder(1, 10, 4, 6), func(context.Context, optimize.Trial) error {
+		r := run(t, optimize.Config{Concurrency: 1, Objective: spied(ladder(1, 10, 4, 6), func(context.Context, optimize.Trial) error {
 			if left--; left < 0 {
 				return fmt.Errorf("judge: %w", model.ErrBudget)
 			}
@@ -86,6 +86,9 @@ func TestSpentBudget(t *testing.T) {
 		assert.ErrorIs(t, r.Cause, model.ErrBudget)
 		assert.Contains(t, r.Diff, "+- Mind point 1.")
 		assert.Nil(t, r.Gain)
+		for _, v := range r.Log {
+			assert.False(t, v.Fate == optimize.Failed && v.Score != nil)
+		}
 		assert.ErrorIs(t, r.Write(t.TempDir()), optimize.ErrUnconfirmed)
 		assert.Contains(t, text(t, r.Document()), "UNCONFIRMED")
 	}

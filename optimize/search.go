@@ -229,7 +229,11 @@ func (s *search) vet(ctx context.Context, c *candidate) error {
 
 func (s *search) log(candidates ...*candidate) {
 	for _, c := range candidates {
-		s.result.Log = append(s.result.Log, c.Variant)
+		entry := c.Variant
+		if entry.Fate == Failed {
+			entry.Score = nil // a finalist's is that of an earlier round
+		}
+		s.result.Log = append(s.result.Log, entry)
 		s.tell("round %d, %s (%s): %s: %s", c.Round, c.name(), c.Operator, c.Fate, c.Reason)
 	}
 }

@@ -60,7 +60,7 @@ func Tune(ctx context.Context, cfg TuneConfig, skill *bto.Artifact) (*Result, er
 	if s.blocked() {
 		return s.result, nil
 	}
-	s.guard.lenient, t.mutator = true, s.journal.Model(cfg.Mutator)
+	s.guard.anyScore, t.mutator = s.guard.measured.Verdict == bto.Block, s.journal.Model(cfg.Mutator)
 	s.tell("%d queries to learn from and %d held out; up to %d rewrites, and %d fresh pairs to confirm a winner", len(t.seen), len(t.unseen), s.Rounds, s.Pairs)
 	if s.score(ctx, s.original) && s.screen(ctx, s.original) {
 		s.result.Baseline = s.original.Score
@@ -91,13 +91,9 @@ func (s *search) rewrite(ctx context.Context, op Operator) (Stop, error) {
 			s.choose(c)
 		}
 		s.log(c)
-		switch s.result.Rounds = round; {
-		case s.spent != nil:
-			return BudgetSpent, nil
-		case s.failure != nil:
-			return Failure, nil
-		case *s.base.Screen == 1:
-			return Converged, nil
+		s.result.Rounds = round
+		if stop := s.stopAfter([]*candidate{c}, *s.base.Screen == 1); stop != "" {
+			return stop, nil
 		}
 	}
 	return RoundCap, nil
@@ -121,6 +117,7 @@ type tuner struct {
 	mutator      model.Model
 	seen, unseen []trigger.Query
 	spent        model.Usage
+	asked        int
 	// tried are the descriptions so far. The log is not shown to the mutator,
 	// since it tells of the held-out queries.
 	tried []Variant
@@ -232,7 +229,7 @@ func (d description) check() error {
 func (t *tuner) propose(ctx context.Context, b Brief) (Proposal, error) {
 	b.Tried = t.tried
 	req := request(render("describer", nil), render("brief", b), "description.json")
-	req.Repeat = len(t.tried)
+	req.Repeat, t.asked = t.asked, t.asked+1
 	reply, usage, err := model.Ask(ctx, t.mutator, req, description.check)
 	if err != nil {
 		return Proposal{Usage: usage}, err

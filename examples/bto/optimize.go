@@ -9,6 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/alecthomas/kong"
+
 	"github.com/btokit/btokit/bto"
 	"github.com/btokit/btokit/bto/config"
 	"github.com/btokit/btokit/bto/model"
@@ -112,7 +114,10 @@ func (cmd *optimizeCommand) Validate() error {
 	return nil
 }
 
-func (cmd *optimizeCommand) Run(ctx context.Context, c *console) error {
+func (cmd *optimizeCommand) Run(ctx context.Context, c *console, line *kong.Context) error {
+	if cmd.isProgram() && slices.ContainsFunc(line.Path, func(p *kong.Path) bool { return p.Flag != nil && p.Flag.Name == "timeout" }) {
+		cmd.RunTimeout = cmp.Or(cmd.RunTimeout, cmd.Timeout) // a program's one reply is its whole run
+	}
 	job, err := cmd.prepare(ctx, c)
 	if cmd.Prune {
 		var r *optimize.Pruning

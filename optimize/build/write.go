@@ -61,7 +61,7 @@ func (r *Result) CopyTo(dir string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	defer root.Close()
+	defer func() { _ = root.Close() }()
 
 	// The files are made where neither a host nor discovery looks, under a name
 	// that is no artifact's, and then moved at a stroke.
