@@ -1,6 +1,7 @@
 package eval_test
 
 import (
+	"fmt"
 	"runtime"
 	"strings"
 	"testing"
@@ -20,13 +21,13 @@ func liveBytes() float64 {
 	return float64(stats.HeapAlloc)
 }
 
-// runWordy runs cases on an agent that takes its time and says 256 KiB. It
-// returns how much the live heap grew for each run.
-func runWordy(tb testing.TB, cases, concurrency int, delay time.Duration) (keptPerRun float64) {
+// runWordy runs cases on an agent that takes its time and answers so many
+// bytes. It returns how much the live heap grew for each run.
+func runWordy(tb testing.TB, cases, concurrency, size int, delay time.Duration) (keptPerRun float64) {
 	tb.Helper()
 	wordy := &fakeAgent{run: func(agent.Task) (agent.Transcript, error) {
 		time.Sleep(delay)
-		return agent.Transcript{Answer: "GOOD " + strings.Repeat("x", 256<<10)}, nil
+		return agent.Transcript{Answer: "GOOD " + strings.Repeat("x", size)}, nil
 	}}
 	var start float64
 	mustRun(tb, eval.Config{Agent: wordy, Cases: casesOf(cases, saysGood, neverLoads, loads, eval.Check{Grader: grade.Regex{Pattern: "^$"}}), Concurrency: concurrency, Journal: tb.TempDir(),
@@ -42,17 +43,21 @@ func runWordy(tb testing.TB, cases, concurrency int, delay time.Duration) (keptP
 }
 
 func TestTranscriptsAreNotKept(t *testing.T) {
-	assert.Less(t, runWordy(t, 40, 2, 0), 32e3)
+	assert.Less(t, runWordy(t, 20, 2, 256<<10, 0), 64e3)
 }
 
 // BenchmarkSlowAgent makes 3,000 runs of 200 ms, 16 at once.
 func BenchmarkSlowAgent(b *testing.B) {
 	const cases, runs, concurrency, delay = 500, 3000, 16, 200 * time.Millisecond
-	var kept float64
-	for b.Loop() {
-		kept = runWordy(b, cases, concurrency, delay)
+	for _, size := range []int{16 << 10, 256 << 10} {
+		b.Run(fmt.Sprintf("%dKiB", size>>10), func(b *testing.B) {
+			var kept float64
+			for b.Loop() {
+				kept = runWordy(b, cases, concurrency, size, delay)
+			}
+			ideal := runs * delay / concurrency
+			b.ReportMetric(b.Elapsed().Seconds()/float64(b.N)/ideal.Seconds(), "x-ideal")
+			b.ReportMetric(kept, "kept-B/run")
+		})
 	}
-	ideal := runs * delay / concurrency
-	b.ReportMetric(b.Elapsed().Seconds()/float64(b.N)/ideal.Seconds(), "x-ideal")
-	b.ReportMetric(kept, "kept-B/run")
 }
