@@ -70,6 +70,7 @@ func TestReplaceAddressesTheBytesOnDisk(t *testing.T) {
 	assert.Equal(t, bto.Position{File: "a/SKILL.md", Line: 2, Column: 5}, doc.Position(start))
 	fix := doc.Replace(bto.Span{Start: start, End: start + len("три")}, "3\n4", "")
 	assert.Equal(t, "\uFEFFодин\r\nдва 3\r\n4\r\n", doc.Raw[:fix.Start]+fix.Text+doc.Raw[fix.End:])
+	assert.Equal(t, len("\uFEFF"), doc.Replace(bto.Span{}, "", "").Start, "the first line starts after the mark")
 }
 
 func TestEstimateTokens(t *testing.T) {

@@ -102,6 +102,11 @@ func TestScoreIsPassedOverExecuted(t *testing.T) {
 	assert.Nil(t, runOn(t, check.Config{Checks: []check.Check{forRules}}, main, header).Score, "no check ran, so nothing was earned")
 }
 
+func TestChecksOfWhatIsMissingCountAsFailed(t *testing.T) {
+	assert.Subset(t, runOn(t, check.Config{}, main, body).Failed, []string{"frontmatter-yaml", "name", "description", "trigger"})
+	assert.Subset(t, runOn(t, check.Config{}, main, header).Failed, []string{"filler", "size", "vague"})
+}
+
 func TestConfigMistakes(t *testing.T) {
 	for want, cfg := range map[string]check.Config{
 		`did you mean "script"`:   {Enable: []string{"scripts"}},

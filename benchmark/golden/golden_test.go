@@ -91,6 +91,12 @@ func TestEachPartOfTheScore(t *testing.T) {
 	assert.Zero(t, fit(t, nil, outline()).Score)
 }
 
+func TestOneSectionAtHalfTheFileCosts(t *testing.T) {
+	anyShare := []golden.Sample{{Kind: bto.Skill, Sections: []golden.Section{{Roles: []string{"procedure"}, Max: 1}}}}
+	assert.InDelta(t, 1, fit(t, anyShare, outline(part{"## Step 1", 20}, part{"## Step 2", 20}, part{"## Step 3", 20})).Proportion, 1e-9)
+	assert.InDelta(t, 0.95, fit(t, anyShare, outline(part{"## Step 1", 40}, part{"## Step 2", 20}, part{"## Step 3", 20})).Proportion, 1e-9)
+}
+
 func TestFormGivesRolesInAnyLanguage(t *testing.T) {
 	german := bto.Parse(bto.Skill, "a/SKILL.md", "Räumt eine Tabelle auf, wenn sie nicht sauber ist.\n\n## Ablauf\n\n"+
 		"1. Lies die Datei mit der Kopfzeile.\n2. Entferne das Doppelte und speichere sie.\n\n## Aufruf\n\n```\nsort -u daten.csv\n```\n")
