@@ -20,7 +20,11 @@
 // [github.com/btokit/btokit/witness] keeps a hash-chained record.
 //
 // Throughout, a Config's zero fields mean the defaults, and a verdict is data:
-// an error is the caller's mistake, a refusal or a cancelled context. What was
-// not measured is nil, never 0. The library prints nothing and reads no
-// environment variable.
+// an error is the caller's mistake, a refusal, a file that cannot be written or
+// a cancelled context. A score that was not measured is nil, never 0. The
+// library prints nothing and takes no setting from the environment, though a
+// program that it starts inherits one unless given another.
+//
+// Later releases may add fields to structs and values to sets of constants, so
+// write literals with keys, and give switches a default.
 package btokit

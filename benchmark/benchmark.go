@@ -24,6 +24,7 @@ import (
 
 	"github.com/btokit/btokit/benchmark/check"
 	"github.com/btokit/btokit/benchmark/golden"
+	"github.com/btokit/btokit/benchmark/metrics"
 	"github.com/btokit/btokit/benchmark/probe"
 	"github.com/btokit/btokit/bto"
 )
@@ -40,6 +41,8 @@ type Config struct {
 	Check check.Config
 	// Probe configures B2.
 	Probe probe.Config
+	// Metrics configures B3.
+	Metrics metrics.Config
 	// Layers are the caller's own, measured beside the four.
 	Layers []Layer
 	// Weights replace those of the layers, by ID: B0 0.30, B1 0.35, B2 0.15, B3 0.20.
@@ -53,7 +56,13 @@ type Config struct {
 	// for each processor.
 	Concurrency int
 	// Progress is called, never concurrently, as each artifact is done.
-	Progress func(done, total int)
+	Progress func(Event)
+}
+
+// An Event tells that one more artifact is measured.
+type Event struct {
+	Done, Total int
+	Measurement Measurement
 }
 
 // Run measures every artifact at or under the sources. One that cannot be
@@ -81,7 +90,7 @@ func Run(ctx context.Context, cfg Config, sources ...bto.Source) (*Result, error
 				mu.Lock()
 				defer mu.Unlock()
 				done++
-				cfg.Progress(done, len(jobs))
+				cfg.Progress(Event{Done: done, Total: len(jobs), Measurement: measurements[i]})
 			}
 			return err
 		})

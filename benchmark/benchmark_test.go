@@ -106,7 +106,7 @@ func TestProbeCountsInTheFullScore(t *testing.T) {
 func TestOneBrokenArtifactHidesNoOther(t *testing.T) {
 	src := tree(map[string]string{"a/SKILL.md": strings.Repeat("x", 2<<20+1), "b/SKILL.md": "\x00\xff", "tidy/SKILL.md": sample(t).Main.Raw, "tidy/references/dialects.md": "Use tabs."})
 	var progress []int
-	r := run(t, benchmark.Config{Progress: func(done, total int) { progress = append(progress, done*10+total) }}, src)
+	r := run(t, benchmark.Config{Progress: func(e benchmark.Event) { progress = append(progress, e.Done*10+e.Total) }}, src)
 	assert.Equal(t, []int{13, 23, 33}, progress)
 	assert.Equal(t, []bto.Verdict{bto.Abort, bto.Abort, bto.Block, bto.Pass}, []bto.Verdict{r.Verdict, r.Artifacts[0].Verdict, r.Artifacts[1].Verdict, r.Artifacts[2].Verdict})
 	assert.Contains(t, r.Preconditions, "ABORT(a/SKILL.md: over the limit of 2097152 bytes")
@@ -190,6 +190,15 @@ func TestConfigFile(t *testing.T) {
 	assert.Equal(t, []check.Host{check.Spec}, r.Artifacts[0].Hosts, "the caller wins over the file")
 	assert.Len(t, r.Artifacts, 3, "one tree's file says nothing of another")
 	assert.Len(t, run(t, benchmark.Config{SkipConfigFile: true}, src).Artifacts, 4)
+}
+
+func TestOwnChecksAreDescribedInReports(t *testing.T) {
+	own := check.Check{Name: "owner", Doc: "No owner.\n\nName one.", Run: func(p *check.Pass) error {
+		p.Report(bto.Finding{Message: "no owner"})
+		return nil
+	}}
+	r := run(t, benchmark.Config{Check: check.Config{Checks: append(check.All(), own)}}, sample(t).Source)
+	assert.Equal(t, []report.Check{{Name: "owner", Summary: "No owner.", Help: own.Doc}}, r.Document().Checks)
 }
 
 func TestMistakesAreErrors(t *testing.T) {

@@ -27,7 +27,11 @@ func (r *Result) Document() report.Document {
 		doc.Sections = append(doc.Sections, m.section(len(r.Artifacts) <= fewEnoughToDetail, m.Preconditions != r.Preconditions && m.Preconditions != allGreen))
 	}
 	counts := r.countByCheck()
-	for _, c := range check.All() {
+	checks := r.checks
+	if checks == nil {
+		checks = check.All()
+	}
+	for _, c := range checks {
 		if counts[c.Name] != nil {
 			summary, _, _ := strings.Cut(c.Doc, "\n")
 			doc.Checks = append(doc.Checks, report.Check{Name: c.Name, Summary: summary, Help: c.Doc})

@@ -67,7 +67,9 @@ func builtInLayers(cfg Config, probeReady func(context.Context) error) []Layer {
 			}
 			return measureProbe(ctx, cfg.Probe, a)
 		}},
-		{"B3", "metrics", 0.20, measureMetrics},
+		{"B3", "metrics", 0.20, func(ctx context.Context, a *bto.Artifact) (Outcome, error) {
+			return measureMetrics(ctx, cfg.Metrics, a)
+		}},
 	}
 }
 
@@ -124,7 +126,10 @@ func measureProbe(ctx context.Context, cfg probe.Config, a *bto.Artifact) (Outco
 	return outcome, nil
 }
 
-func measureMetrics(ctx context.Context, a *bto.Artifact) (Outcome, error) {
-	r := metrics.Run(ctx, a)
+func measureMetrics(ctx context.Context, cfg metrics.Config, a *bto.Artifact) (Outcome, error) {
+	r, err := metrics.Run(ctx, cfg, a)
+	if err != nil {
+		return Outcome{}, err
+	}
 	return Outcome{Score: r.Score, Parts: []Part{{"density", &r.Density}, {"balance", r.Balance}, {"evidence", &r.Evidence}}}, nil
 }

@@ -62,6 +62,9 @@ func (p *plan) measure(ctx context.Context, a *bto.Artifact) (Measurement, error
 	if err := ctx.Err(); err != nil {
 		return Measurement{}, err
 	}
+	if m.Golden != "" {
+		m.Samples = p.samples[a.Kind]
+	}
 	if len(degraded) > 0 {
 		m.Verdict, m.Reason = bto.Inconclusive, strings.Join(degraded, "; ")
 		m.Preconditions = "DEGRADED(" + m.Reason + ")"

@@ -40,7 +40,8 @@ type project struct {
 // A plan is a Config with nothing left to decide.
 type plan struct {
 	Config
-	layers []plannedLayer
+	layers  []plannedLayer
+	samples map[bto.Kind][]string // their names
 }
 
 type plannedLayer struct {
@@ -148,10 +149,12 @@ func (p *planner) newPlan(cfg Config) (*plan, error) {
 	if cfg.Golden == nil {
 		cfg.Golden = golden.Default()
 	}
+	samples := map[bto.Kind][]string{}
 	for _, sample := range cfg.Golden {
 		if err := sample.Validate(); err != nil {
 			return nil, err
 		}
+		samples[sample.Kind] = slices.Clip(append(samples[sample.Kind], sample.Name))
 	}
 	if len(cfg.Check.Hosts) == 0 {
 		cfg.Check.Hosts = []check.Host{check.ClaudeCode}
@@ -171,7 +174,7 @@ func (p *planner) newPlan(cfg Config) (*plan, error) {
 			return nil, fmt.Errorf("the threshold %v is not from 0 to 1", edge)
 		}
 	}
-	made := &plan{Config: cfg}
+	made := &plan{Config: cfg, samples: samples}
 	for _, layer := range slices.Concat(builtInLayers(cfg, p.probeReady), cfg.Layers) {
 		if weight, ok := cfg.Weights[layer.ID]; ok {
 			layer.Weight = weight

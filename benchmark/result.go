@@ -23,6 +23,8 @@ type Result struct {
 	// Usage and Provenance are set if a model was asked.
 	Usage      *model.Usage       `json:"usage,omitempty"`
 	Provenance *provenance.Record `json:"provenance,omitempty"`
+
+	checks []check.Check // nil means the built-in ones
 }
 
 // A Measurement is the benchmark of one artifact.
@@ -38,12 +40,15 @@ type Measurement struct {
 	Reason string `json:"reason,omitempty"`
 	// Score is from 0 to 1, and nil for ABORT and INCONCLUSIVE.
 	Score *float64 `json:"score"`
-	// Scoring, Level, Hosts and Golden say how the score was made. Scores that
+	// Scoring, Level, Hosts and Samples say how the score was made. Scores that
 	// differ in these are not comparable.
 	Scoring int          `json:"scoring"`
 	Level   string       `json:"level"`
 	Hosts   []check.Host `json:"hosts"`
-	Golden  string       `json:"golden,omitempty"`
+	// Samples names the golden samples that B0 chose among, and Golden the one
+	// that fitted best.
+	Samples []string `json:"samples,omitempty"`
+	Golden  string   `json:"golden,omitempty"`
 
 	Layers   []LayerResult `json:"layers"`
 	Findings []bto.Finding `json:"findings"`
@@ -89,7 +94,7 @@ func (m Measurement) Layer(id string) LayerResult {
 }
 
 func newResult(p *planner, measurements []Measurement, ignored int) (*Result, error) {
-	r := &Result{Schema: Schema, Verdict: bto.Pass, Preconditions: allGreen, Artifacts: measurements, Ignored: ignored, Usage: p.trialUsage}
+	r := &Result{Schema: Schema, Verdict: bto.Pass, Preconditions: allGreen, Artifacts: measurements, Ignored: ignored, Usage: p.trialUsage, checks: p.cfg.Check.Checks}
 	for _, m := range measurements {
 		if worst := bto.Worst(r.Verdict, m.Verdict); worst != r.Verdict {
 			r.Verdict, r.Preconditions = worst, m.Preconditions

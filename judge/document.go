@@ -12,7 +12,7 @@ import (
 
 // Document lays the result out for [report.Write].
 func (r *Result) Document() report.Document {
-	doc := report.Document{Title: "Test of " + r.Path, Verdict: r.Verdict, Blocks: provenanceBlocks(r.Provenance)}
+	doc := report.Document{Title: "Test of " + r.Path, File: r.Path, Verdict: r.Verdict, Blocks: provenanceBlocks(r.Provenance)}
 	if r.Benchmark != nil {
 		doc.Blocks = append(doc.Blocks, report.Fields{{Label: "Preconditions", Value: r.Benchmark.Preconditions}})
 	}

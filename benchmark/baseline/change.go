@@ -70,7 +70,7 @@ func (c Config) judge(before entry, m benchmark.Measurement) Change {
 	case before.Score == nil:
 		return change.as(Added, m.Verdict, m.Reason)
 	}
-	if differences := mismatch(before, entryOf(m), m.Kind); differences != "" {
+	if differences := mismatch(before, entryOf(m)); differences != "" {
 		return change.as(NotComparable, bto.Inconclusive, "not comparable: "+differences+"; measure both in the same way")
 	}
 	delta := math.Round((*m.Score-*before.Score)*1e4) / 1e4

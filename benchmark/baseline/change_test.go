@@ -24,7 +24,7 @@ func flawed(path string) measurement {
 	find(&m, "link", bto.Error, `the link to "step1.md" leads to no file`)
 	find(&m, "size", bto.Warning, "the file has 612 lines")
 	find(&m, "description", bto.Warning, "description has 1,100 characters")
-	find(&m, "disclosure", bto.Warning, `nothing leads to "a.md" (and 1 more), so`)
+	find(&m, "disclosure", bto.Warning, `nothing leads to "a.md", so`)
 	return m
 }
 
@@ -71,8 +71,8 @@ func TestWhatIsAChange(t *testing.T) {
 		"another level":        {func(m *measurement) { m.Score, m.Level = new(0.5), "full" }, NotComparable, bto.Inconclusive, 0},
 		"another host":         {func(m *measurement) { m.Score, m.Hosts[0] = new(0.5), check.Spec }, NotComparable, bto.Inconclusive, 0},
 		"other weights":        {func(m *measurement) { m.Score, m.Layers[0].Weight = new(0.5), 1 }, NotComparable, bto.Inconclusive, 0},
-		"another chosen shape": {func(m *measurement) { m.Score, m.Golden = new(0.5), "reference" }, NotComparable, bto.Inconclusive, 0},
-		"an edit and classic":  {func(m *measurement) { m.Score, m.Golden, m.Layers[1].Score = new(0.5), "classic", new(0.7) }, NotComparable, bto.Inconclusive, 0},
+		"another chosen shape": {func(m *measurement) { m.Score, m.Samples = new(0.5), []string{"reference"} }, NotComparable, bto.Inconclusive, 0},
+		"an edit and classic":  {func(m *measurement) { m.Score, m.Samples, m.Layers[1].Score = new(0.5), []string{"classic"}, new(0.7) }, NotComparable, bto.Inconclusive, 0},
 		"damage that refits":   {func(m *measurement) { m.Score, m.Golden, m.Layers[1].Score = new(0.5), "directive", new(0.7) }, Worse, bto.Block, 0},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -3,7 +3,6 @@ package baseline
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -14,22 +13,20 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/btokit/btokit/benchmark"
-	"github.com/btokit/btokit/benchmark/golden"
 	"github.com/btokit/btokit/bto"
 )
 
 // An entry is what is kept of a measurement. It holds no line number, and no
 // path from outside the artifact's folder.
 type entry struct {
-	Verdict  bto.Verdict        `json:"verdict"`
-	Score    *float64           `json:"score"`
-	Layers   map[string]float64 `json:"layers"`
-	Scoring  int                `json:"scoring"`
-	Level    string             `json:"level"`
-	Hosts    string             `json:"hosts"`
-	Weights  string             `json:"weights"`
-	Golden   string             `json:"golden,omitempty"`
-	Findings []known            `json:"findings,omitempty"`
+	Verdict  bto.Verdict `json:"verdict"`
+	Score    *float64    `json:"score"`
+	Scoring  int         `json:"scoring"`
+	Level    string      `json:"level"`
+	Hosts    string      `json:"hosts"`
+	Weights  string      `json:"weights"`
+	Samples  string      `json:"samples,omitempty"`
+	Findings []known     `json:"findings,omitempty"`
 }
 
 // A known finding is listed once for each time that it occurs.
@@ -46,7 +43,8 @@ type identity struct {
 }
 
 func entryOf(m benchmark.Measurement) entry {
-	e := entry{Verdict: m.Verdict, Score: m.Score, Layers: map[string]float64{}, Scoring: m.Scoring, Level: m.Level, Golden: m.Golden}
+	e := entry{Verdict: m.Verdict, Score: m.Score, Scoring: m.Scoring, Level: m.Level}
+	e.Samples = strings.Join(slices.Sorted(slices.Values(m.Samples)), ",")
 	var hosts, weights []string
 	for _, host := range m.Hosts {
 		hosts = append(hosts, string(host))
@@ -54,7 +52,6 @@ func entryOf(m benchmark.Measurement) entry {
 	slices.Sort(hosts)
 	for _, layer := range m.Layers {
 		if layer.Score != nil {
-			e.Layers[layer.ID] = *layer.Score
 			weights = append(weights, fmt.Sprintf("%s=%g", layer.ID, layer.Weight))
 		}
 	}
@@ -72,7 +69,7 @@ func entryOf(m benchmark.Measurement) entry {
 // the fault stays the same.
 var aboutWholeFile = []string{"size", "filler", "script", "stability"}
 
-var quoteOrFigure = regexp.MustCompile(`"(?:[^"\\]|\\.)*"| \(and \d+ more\)|\b\d+(?:[.,]\d+)*\b`)
+var quoteOrFigure = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\b\d+(?:[.,]\d+)*\b`)
 
 func identify(m benchmark.Measurement, f bto.Finding) identity {
 	id := identity{File: f.File, Check: f.Check}
@@ -84,11 +81,8 @@ func identify(m benchmark.Measurement, f bto.Finding) identity {
 	id.File = portable(id.File)
 	if !slices.Contains(aboutWholeFile, f.Check) {
 		id.Message = quoteOrFigure.ReplaceAllStringFunc(strings.ToValidUTF8(f.Message, "\uFFFD"), func(match string) string {
-			switch match[0] {
-			case '"':
+			if match[0] == '"' {
 				return match // the user's own text: "step1.md" is not "step2.md"
-			case ' ':
-				return ""
 			}
 			return "#"
 		})
@@ -123,7 +117,7 @@ func (e entry) unknownIn(m benchmark.Measurement) []bto.Finding {
 }
 
 // mismatch says how two entries differ in the way that they were measured.
-func mismatch(before, after entry, kind bto.Kind) string {
+func mismatch(before, after entry) string {
 	var differences []string
 	note := func(what, was, is string) {
 		if was != is {
@@ -134,25 +128,8 @@ func mismatch(before, after entry, kind bto.Kind) string {
 	note("the host", before.Hosts, after.Hosts)
 	if note("the level", before.Level, after.Level); before.Level == after.Level {
 		note("the weighting", before.Weights, after.Weights)
-		if before.Golden != after.Golden && !refitted(before, after, kind) {
-			note("the golden shape", before.Golden, after.Golden)
-		}
+		// An edit can make another of the same samples fit best, and that compares.
+		note("the golden shape", before.Samples, after.Samples)
 	}
 	return strings.Join(differences, "; ")
-}
-
-// refitted reports whether an edit made another default shape the best fit.
-// The yardstick is then the same, and the scores compare. If no other layer
-// moved, the text is as it was, and it is the choice of shape that changed.
-func refitted(before, after entry, kind bto.Kind) bool {
-	isDefault := func(name string) bool {
-		return slices.ContainsFunc(golden.Default(), func(s golden.Sample) bool { return s.Name == name && s.Kind == kind })
-	}
-	others := func(e entry) map[string]float64 {
-		layers := maps.Clone(e.Layers)
-		delete(layers, "B0")
-		delete(layers, "B2") // it moves by itself
-		return layers
-	}
-	return isDefault(before.Golden) && isDefault(after.Golden) && !maps.Equal(others(before), others(after))
 }

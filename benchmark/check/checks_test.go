@@ -133,9 +133,9 @@ func TestDisclosure(t *testing.T) {
 		files = append(files, "skills/tidy/"+name, text)
 	}
 	r := runOn(t, check.Config{}, files...)
-	require.Equal(t, "disclosure warning 1; disclosure warning 1", brief(r))
-	assert.Contains(t, r.Findings[1].Message, `three hops or more to get from SKILL.md to "c.md"`)
-	assert.Contains(t, r.Findings[2].Message, `"lost.md" (and 1 more)`)
+	require.Equal(t, "disclosure warning 1; disclosure warning 1; disclosure warning 1", brief(r))
+	assert.Equal(t, "skills/tidy/c.md:1: it takes three hops or more to get from SKILL.md to this file", r.Findings[1].String())
+	assert.Equal(t, []string{"skills/tidy/lost.md", "skills/tidy/lost2.md"}, []string{r.Findings[2].File, r.Findings[3].File})
 }
 
 func TestKindsAndPlaces(t *testing.T) {

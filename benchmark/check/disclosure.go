@@ -1,7 +1,6 @@
 package check
 
 import (
-	"fmt"
 	"net/url"
 	"path"
 	"slices"
@@ -40,21 +39,16 @@ func checkDisclosure(p *Pass) error {
 	for _, docs := range unreached {
 		lost = append(lost, docs...)
 	}
-	p.reportDocuments(lost, "nothing leads from SKILL.md to %s, so the agent will not read it", "Link to it and say when to read it, or delete it.")
-	p.reportDocuments(distant, "it takes three hops or more to get from SKILL.md to %s", "Link to it from SKILL.md.")
+	p.reportDocuments(lost, "nothing leads from SKILL.md to this file, so the agent will not read it", "Link to it and say when to read it, or delete it.")
+	p.reportDocuments(distant, "it takes three hops or more to get from SKILL.md to this file", "Link to it from SKILL.md.")
 	return nil
 }
 
-func (p *Pass) reportDocuments(docs []*bto.Document, format, remedy string) {
-	if len(docs) == 0 {
-		return
+func (p *Pass) reportDocuments(docs []*bto.Document, message, remedy string) {
+	slices.SortFunc(docs, func(a, b *bto.Document) int { return strings.Compare(a.Name, b.Name) })
+	for _, doc := range docs[:min(len(docs), maxFindings)] {
+		p.report(bto.Warning, bto.Position{File: doc.Path}, message, remedy)
 	}
-	first := slices.MinFunc(docs, func(a, b *bto.Document) int { return strings.Compare(a.Name, b.Name) })
-	subject := excerpt(first.Name)
-	if len(docs) > 1 {
-		subject += fmt.Sprintf(" (and %d more)", len(docs)-1)
-	}
-	p.report(bto.Warning, bto.Position{File: first.Path}, fmt.Sprintf(format, subject), remedy)
 }
 
 // isForPeopleOrScripts reports Markdown that the agent is not meant to read.

@@ -18,7 +18,7 @@ func nearest(word string, names []string) string {
 		}, strings.ToLower(s))
 	}
 	word = bare(word)
-	best, allowed := "", min(len(word)/4, 2)
+	best, allowed := "", min(len(word)/3, 2)
 	for _, name := range names {
 		candidate := bare(name)
 		if len(word) > len(candidate)+allowed {

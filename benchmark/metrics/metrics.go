@@ -5,6 +5,7 @@
 package metrics
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -12,6 +13,14 @@ import (
 	"github.com/btokit/btokit/benchmark/internal/words"
 	"github.com/btokit/btokit/bto"
 )
+
+// Config sets the edges of the metrics.
+type Config struct {
+	// WallWords is the length past which a paragraph is a wall of text. Default 200.
+	WallWords int
+	// ShortWords is the length under which a text needs no sections. Default 200.
+	ShortWords int
+}
 
 // A Result holds the metrics, each from 0 to 1.
 type Result struct {
@@ -29,37 +38,36 @@ type Result struct {
 	Evidence float64
 }
 
-const (
-	wallWords          = 200 * words.PerWord // in one paragraph
-	needsSectionsWords = 200 * words.PerWord
-	// An example backs a few sentences around it, and one more for every
-	// other line that it has.
-	backedByExample = 4
-)
+// An example backs a few sentences around it, and one more for every other
+// line that it has.
+const backedByExample = 4
 
-// Run measures the main file of a.
-func Run(ctx context.Context, a *bto.Artifact) *Result {
+// Run measures the main file of a. The error is that of ctx.
+func Run(ctx context.Context, cfg Config, a *bto.Artifact) (*Result, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	r := reading.Of(ctx, a)
 	if r.Content == 0 {
-		return &Result{}
+		return &Result{}, nil
 	}
-	result := &Result{Density: density(r), Evidence: evidence(r)}
+	result := &Result{Density: density(r, cmp.Or(cfg.WallWords, 200)*words.PerWord), Evidence: evidence(r)}
 	result.Score = result.Density * (1 + result.Evidence) / 2
-	if r.Content >= needsSectionsWords {
+	if r.Content >= cmp.Or(cfg.ShortWords, 200)*words.PerWord {
 		result.Balance = new(balance(r.Chapters()))
 		result.Score = result.Density * (1 + *result.Balance + result.Evidence) / 3
 	}
-	return result
+	return result, nil
 }
 
-func density(r *reading.Reading) float64 {
+func density(r *reading.Reading, wall int) float64 {
 	inWalls, paragraph := 0, 0
 	for i, s := range r.Sentences {
 		if s.Waste == reading.None && (s.Kind == bto.Paragraph || s.Kind == bto.Item) {
 			paragraph += s.Weight
 		}
 		if i+1 == len(r.Sentences) || r.Sentences[i+1].Section != s.Section || r.Sentences[i+1].Element != s.Element {
-			if paragraph > wallWords {
+			if paragraph > wall {
 				inWalls += paragraph
 			}
 			paragraph = 0

@@ -13,12 +13,13 @@ import (
 )
 
 func of(body string) *metrics.Result {
-	return metrics.Run(context.Background(), bto.Parse(bto.Rule, "r.md", body))
+	result, _ := metrics.Run(context.Background(), metrics.Config{}, bto.Parse(bto.Rule, "r.md", body))
+	return result
 }
 
 func ExampleRun() {
 	rule := bto.Parse(bto.Rule, "go.md", "Run `gofmt` on each file that you change.\n\nDo it well.\n")
-	result := metrics.Run(context.Background(), rule)
+	result, _ := metrics.Run(context.Background(), metrics.Config{}, rule)
 	fmt.Printf("density %.2f, evidence %.2f\n", result.Density, result.Evidence)
 	// Output: density 0.73, evidence 1.00
 }
@@ -53,6 +54,12 @@ func TestBalance(t *testing.T) {
 	assert.InDelta(t, 0.692, split(45, 5), 1e-3)
 	assert.Zero(t, split(50, 0))
 	assert.Nil(t, of(sentences("a", 10, "\n\n")).Balance, "a short text needs no sections")
+}
+
+func TestConfigMovesTheEdges(t *testing.T) {
+	result, err := metrics.Run(t.Context(), metrics.Config{WallWords: 40, ShortWords: 50}, bto.Parse(bto.Rule, "r.md", sentences("a", 10, " ")))
+	assert.NoError(t, err)
+	assert.Equal(t, &metrics.Result{Score: 0.5 / 3, Density: 0.5, Balance: new(0.0)}, result)
 }
 
 func TestEvidence(t *testing.T) {

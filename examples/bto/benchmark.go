@@ -165,13 +165,13 @@ func (cmd *benchmarkCommand) addProbe(c *console, cfg *benchmark.Config, src bto
 	if err != nil {
 		return err
 	}
-	var unusable error
-	if cfg.Probe.Model, unusable = models.get(spec); unusable != nil {
+	probe, unusable := models.get(spec)
+	if unusable != nil {
 		// A probe with no key is a failed precondition, and the other layers still report.
-		cfg.Probe.Model = model.Func(identityOf(spec), func(context.Context, model.Request) (model.Response, error) { return model.Response{}, unusable })
-		return nil //nolint:nilerr // the benchmark reports it
+		probe = model.Func(identityOf(spec), func(context.Context, model.Request) (model.Response, error) { return model.Response{}, unusable })
 	}
-	cfg.Progress = func(done, total int) { c.notef("probed %d of %d (%s)", done, total, models.usage()) }
+	cfg.Probe.Model = probe
+	cfg.Progress = func(e benchmark.Event) { c.notef("probed %d of %d (%s)", e.Done, e.Total, models.usage()) }
 	return nil
 }
 

@@ -13,7 +13,7 @@ import (
 
 // Document lays the result out for reading.
 func (r *Result) Document() report.Document {
-	doc := report.Document{Title: "Eval of " + r.Path, Verdict: r.Verdict}
+	doc := report.Document{Title: "Eval of " + r.Path, File: r.Path, Verdict: r.Verdict}
 	if len(r.Arms) > 0 {
 		doc.Blocks = r.opening()
 		for _, c := range r.Cases {
