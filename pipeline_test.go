@@ -2,6 +2,7 @@ package btokit_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
@@ -19,6 +20,7 @@ import (
 	"github.com/btokit/btokit/bto/model/modeltest"
 	"github.com/btokit/btokit/bto/report"
 	"github.com/btokit/btokit/optimize"
+	"github.com/btokit/btokit/optimize/build"
 	"github.com/btokit/btokit/witness"
 )
 
@@ -237,4 +239,14 @@ func TestAnUnusableReplyIsNotResumed(t *testing.T) {
 	r, _ = runPipeline(t, models.config(dir), described)
 	assert.Equal(t, bto.Pass, r.Verdict)
 	assert.Equal(t, 1, r.Build.Usage.Cached, "the draft is still kept")
+}
+
+// The sample holds a result of each stage, so no key of theirs is renamed unnoticed.
+func TestStoredReport(t *testing.T) {
+	decoder := json.NewDecoder(strings.NewReader(contentOf(t, "testdata/v1/report.json")))
+	decoder.DisallowUnknownFields()
+	var r btokit.Result
+	require.NoError(t, decoder.Decode(&r))
+	assert.Equal(t, []string{btokit.Schema, build.Schema, optimize.Schema}, []string{r.Schema, r.Build.Schema, r.Optimize.Schema})
+	assert.Contains(t, textOf(t, &r), "improved by 2.00")
 }

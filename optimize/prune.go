@@ -182,7 +182,7 @@ func chooseRules(doc *bto.Document, lines []int) ([]Rule, error) {
 
 func (p *pruner) tryAll(ctx context.Context) error {
 	r := p.result
-	p.tell("%d rules, and %d runs for each, for the original, and twice more to confirm", len(r.Rules), p.suite.runsOf(p.suite.cfg.Cases))
+	p.tell("rules to try: %d; that takes %d runs for each, as many for the original, and twice as many to confirm", len(r.Rules), p.suite.runsOf(p.suite.cfg.Cases))
 	with, err := p.run(ctx, p.original)
 	if err != nil {
 		return err

@@ -35,7 +35,7 @@ func Run(ctx context.Context, cfg Config, a *bto.Artifact) (*Result, error) {
 	if m := s.guard.measured; m.Verdict == bto.Block {
 		s.tell("warning: the benchmark blocks the original (%s), and a variant is scored only if it passes", m.Reason)
 	}
-	s.tell("scoring the original; then up to %d rounds, and %d fresh pairs to confirm a winner", s.Rounds, s.Pairs)
+	s.tell("scoring the original (most rounds: %d; fresh pairs to confirm a winner: %d)", s.Rounds, s.Pairs)
 	if s.score(ctx, s.original) {
 		s.result.Baseline = s.original.Score
 		s.tell("the original scores %s", figure(s.original.Score))

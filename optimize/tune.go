@@ -61,7 +61,7 @@ func Tune(ctx context.Context, cfg TuneConfig, skill *bto.Artifact) (*Result, er
 		return s.result, nil
 	}
 	s.guard.anyScore, t.mutator = s.guard.measured.Verdict == bto.Block, s.journal.Model(cfg.Mutator)
-	s.tell("%d queries to learn from and %d held out; up to %d rewrites, and %d fresh pairs to confirm a winner", len(t.seen), len(t.unseen), s.Rounds, s.Pairs)
+	s.tell("%d queries to learn from and %d held out (most rewrites: %d; fresh pairs to confirm a winner: %d)", len(t.seen), len(t.unseen), s.Rounds, s.Pairs)
 	if s.score(ctx, s.original) && s.screen(ctx, s.original) {
 		s.result.Baseline = s.original.Score
 		if *s.original.Score == 1 && *s.original.Screen == 1 {

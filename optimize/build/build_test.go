@@ -163,7 +163,7 @@ func TestUnusableDrafts(t *testing.T) {
 	}
 	for _, changes := range []object{
 		{"name": "../up"}, {"name": "nul"}, {"name": ""}, {"kind": "plugin"}, {"body": " "}, {"evals": nil},
-		{"should_not_trigger": nil}, {"should_not_trigger": []string{"Is the backup sound?"}},
+		{"kind": "rule", "paths": []string{"..."}}, {"should_not_trigger": nil}, {"should_not_trigger": []string{"Is the backup sound?"}},
 		reference("../out.md"), reference("/out.md"), reference("references/../../out.md"), reference(`references/..\..\out.md`),
 		reference("scripts/run.sh"), reference("references/SKILL.md"), reference("references/a.md", "references/A.md"),
 	} {

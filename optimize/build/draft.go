@@ -39,7 +39,12 @@ type evalCase struct {
 	Assertions []string `json:"assertions"`
 }
 
-const maxReferences = 10
+const (
+	maxReferences = 10
+	// placeholder stands in the prompt, from which small models copy it. As a
+	// rule's only path it would keep the rule from ever loading.
+	placeholder = "..."
+)
 
 var (
 	namePattern      = regexp.MustCompile(`^[a-z0-9]+(-[a-z0-9]+)*$`)
@@ -58,6 +63,8 @@ func (d draft) check(kind bto.Kind) error {
 		return fmt.Errorf("%.80q cannot be the name; give up to 64 lower-case ASCII letters, digits and hyphens that say what it does", d.Name)
 	case isBlank(d.Body) || isBlank(d.Description):
 		return errors.New(`it needs a "description" and a "body"`)
+	case kind == bto.Rule && slices.Contains(d.Paths, placeholder) || kind == bto.Agent && slices.Contains(d.Tools, placeholder):
+		return fmt.Errorf("%q is no path and no tool; give real ones, or an empty list", placeholder)
 	case kind != bto.Skill:
 		return nil
 	}
