@@ -150,9 +150,15 @@ func TestAPerfectOutlineOfJunkDoesNotPass(t *testing.T) {
 		"lorem ipsum": outline(func(s string) string {
 			return "- Sed ut perspiciatis unde omnis iste " + s + ".\n- Nunc sed velit dignissim."
 		}),
-		"brackets":  outline(func(s string) string { return "[Describe the " + s + "]\n\n- **Name**: <your " + s + " here>" }),
-		"braces":    outline(func(s string) string { return "{{" + s + "}}" }),
-		"TODO":      outline(func(s string) string { return "TODO: write the " + s + ".\n\n```sh\n# TODO\n```" }),
+		"brackets":      outline(func(s string) string { return "[Describe the " + s + "]\n\n- **Name**: <your " + s + " here>" }),
+		"braces":        outline(func(s string) string { return "{{" + s + "}}" }),
+		"TODO":          outline(func(s string) string { return "TODO: write the " + s + ".\n\n```sh\n# TODO\n```" }),
+		"one frame":     outline(func(s string) string { return "This is the text of `" + s[:2] + "`." }),
+		"lorem in code": outline(func(s string) string { return "```\nLorem ipsum dolor " + s + "\n```" }),
+		"variables": outline(func(s string) string {
+			return "__" + strings.ToUpper(s) + "_TEXT__\n\n【请填写" + s + "】\n\ntodo: " + s
+		}),
+		"generated": "# Tidy\n\nОпишите, что делает навык.\n\n## When to use\n\nDescribe when this skill should be used.\n\n## Steps\n\n1. First step\n2. Second step\n",
 		"goes here": outline(func(s string) string { return "Your " + s + " goes here." }),
 		"add here":  outline(func(s string) string { return "Add the " + s + " here.\n\n1. Step one\n2. Step two" }),
 		"vague": outline(func(string) string {

@@ -97,7 +97,7 @@ func damages() []damage {
 	}
 	var numbered strings.Builder
 	for i := range 40 {
-		fmt.Fprintf(&numbered, "%d. Review item %[1]d of the work and keep a record of it.\n", i+1)
+		fmt.Fprintf(&numbered, "%d. Check item `n%[1]d` again.\n", i+1)
 	}
 	const sentence = "This skill helps the user get the work done. "
 	return []damage{
@@ -121,6 +121,9 @@ func damages() []damage {
 			}
 			return d.Text + "\n\n" + d.Body()
 		}},
+		{"a line twice", "filler", appending("## Steps\n\n1. Look at the whole thing again.\n2. Look at the whole thing again.")},
+		{"a block thrice", "filler", appending("## Examples\n\n" + strings.Repeat("~~~\necho hello there\n~~~\n\n", 3))},
+		{"vague pitfalls", "vague", appending("## Pitfalls\n\n- Try your best.\n- Make sure everything is fine.\n- Avoid mistakes.")},
 		{"lorem ipsum", "filler", appending("## Output\n\nLorem ipsum dolor sit amet, consectetur adipiscing elit. Ut enim ad minim veniam, quis nostrud.")},
 		{"one vague order", "vague", appending("Do it well.")},
 		{"vague orders", "vague", appending("Do it well. Handle errors appropriately. Make sure that everything looks fine. Use your best judgment.")},

@@ -115,7 +115,11 @@ func (a *Artifact) Open(name string) (io.ReadCloser, error) {
 	case f.Doc != nil:
 		return io.NopCloser(strings.NewReader(f.Doc.Raw)), nil
 	}
-	return a.Source.FS.Open(path.Join(path.Dir(a.Source.Path), name))
+	file, err := a.Source.FS.Open(path.Join(path.Dir(a.Source.Path), name))
+	if err != nil {
+		return nil, errorAt(a.Source.Join("../"+name).String(), err)
+	}
+	return file, nil
 }
 
 // Hash returns the artifact's SHA-256 in hex. For a skill it covers the name

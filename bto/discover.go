@@ -103,13 +103,19 @@ func (d *discovery) walk(ctx context.Context, at place) {
 		d.marks[at.Path] = unmarked
 	}
 	main := skillFileIn(entries)
+	if at.holds != "" && main != skillFile {
+		main = "" // a command may well be called "skill"
+	}
 	if main != "" {
 		d.add(at.Join(main), Skill)
 		// A plugin or repository with a SKILL.md at its top still has commands.
 		at.holds, at.inSkill = "", !holdsAny(entries, ".claude-plugin")
 	}
 	for _, e := range entries {
-		if name := e.Name(); name != main && !isClutter(name) && (main == "" || name != evalsFolder) {
+		// A skill may have any name, even that of a folder to pass over.
+		name := e.Name()
+		passOver := (isClutter(name) || name == "testdata") && (path.Base(at.Path) != skillsFolder || name[0] == '.' || name == "node_modules")
+		if name != main && !passOver && (main == "" || name != evalsFolder) {
 			d.visit(ctx, at, e)
 		}
 	}
@@ -118,9 +124,7 @@ func (d *discovery) walk(ctx context.Context, at place) {
 func (d *discovery) visit(ctx context.Context, parent place, e fs.DirEntry) {
 	switch name := e.Name(); {
 	case e.IsDir():
-		if name != "testdata" {
-			d.walk(ctx, parent.child(name))
-		}
+		d.walk(ctx, parent.child(name))
 	case !isMarkdown(name):
 		if e.Type()&fs.ModeSymlink != 0 {
 			d.links = append(d.links, parent.child(name))
@@ -144,7 +148,9 @@ func (p place) child(name string) place {
 		child.holds, child.inSkill, child.inProse = "", false, false
 	case p.holds != "":
 	case kind != "" && !p.inSkill && !p.inProse:
-		child.holds = kind
+		if path.Base(p.Path) != skillsFolder {
+			child.holds = kind
+		}
 	case slices.Contains([]string{"docs", "doc", "documentation", "website", "site", "content", "src", "lib", "vendor"}, name):
 		child.inProse = true
 	}

@@ -45,7 +45,7 @@ func kindOfFolder(name string) Kind {
 
 // kindOfFile tells a file's kind from its name and the folders above it.
 func kindOfFile(name string) Kind {
-	if isSkillFile(path.Base(name)) {
+	if base := path.Base(name); base == skillFile || isSkillFile(base) && kindOfFolder(path.Base(path.Dir(name))) == "" {
 		return Skill
 	}
 	if !isMarkdown(name) {

@@ -91,12 +91,13 @@ func TestDiscoverFindsEachLayout(t *testing.T) {
 		".claude/agents/team/a.md", ".claude/commands/ns/c.MD", ".claude/rules/r.md", ".claude/skills/flat.md", ".hidden/x/skill.md",
 		"agents/.git/HEAD", "agents/NOTES.md", "agents/plugins/p/commands/c.md",
 		"skills/s/SKILL.md", "skills/s/agents/own.md", "skills/s/evals/fixture/SKILL.md", "skills/s/inner/SKILL.md", "skills/t/SKILL.md.txt",
-		"commands/README.md", "docs/commands/guide.md", "node_modules/m/SKILL.md", "pkg/testdata/SKILL.md", ".cursor/rules/r.mdc", "skills/notes.md",
+		"commands/skill.md", "commands/z.md", "skills/venv/SKILL.md", "skills/agents/SKILL.md", "skills/agents/own.md", "commands/README.md", "docs/commands/guide.md", "node_modules/m/SKILL.md", "pkg/testdata/SKILL.md", ".cursor/rules/r.mdc", "skills/notes.md",
 	)
 	assert.Equal(t, []string{
 		"agent .claude/agents/team/a.md", "command .claude/commands/ns/c.MD", "rule .claude/rules/r.md", "skill .claude/skills/flat.md",
 		"skill .hidden/x/skill.md", "command agents/plugins/p/commands/c.md",
-		"skill skills/s/SKILL.md", "skill skills/s/inner/SKILL.md", "skill skills/t/SKILL.md.txt",
+		"command commands/skill.md", "command commands/z.md", "skill skills/agents/SKILL.md",
+		"skill skills/s/SKILL.md", "skill skills/s/inner/SKILL.md", "skill skills/t/SKILL.md.txt", "skill skills/venv/SKILL.md",
 	}, discover(t, bto.Source{FS: repository}))
 	assert.Equal(t, []string{"command .claude/commands/ns/c.MD"}, discover(t, bto.Source{FS: repository, Path: ".claude/commands/ns"}))
 	assert.Equal(t, []string{"rule docs/commands/guide.md"}, discover(t, bto.Source{FS: repository, Path: "docs", Kind: bto.Rule}))

@@ -25,7 +25,7 @@ var markdownParser = sync.OnceValue(func() parser.Parser {
 			util.Prioritized(parser.NewATXHeadingParser(), 600),
 			util.Prioritized[parser.BlockParser](fenceParser{parser.NewFencedCodeBlockParser()}, 700),
 			util.Prioritized[parser.BlockParser](shallowParser{parser.NewBlockquoteParser()}, 800),
-			util.Prioritized(parser.NewHTMLBlockParser(), 900),
+			util.Prioritized[parser.BlockParser](tagParser{parser.NewHTMLBlockParser()}, 900),
 			util.Prioritized[parser.BlockParser](paragraphParser{parser.NewParagraphParser()}, 1000),
 		),
 		parser.WithInlineParsers(
@@ -97,6 +97,25 @@ func (p paragraphParser) Continue(node ast.Node, reader text.Reader, pc parser.C
 	}
 	if pipes := bytes.Count(line, []byte("|")); pipes > max(columns, wide) {
 		pc.Set(widestRow, pipes)
+	}
+	return p.BlockParser.Continue(node, reader, pc)
+}
+
+// tagParser ends a block of HTML with its tag's line. Prompts wrap Markdown in
+// tags such as <important>, and an agent reads on where a renderer would stop.
+type tagParser struct{ parser.BlockParser }
+
+func (p tagParser) Open(parent ast.Node, reader text.Reader, pc parser.Context) (ast.Node, parser.State) {
+	line, _ := reader.PeekLine()
+	if line = bytes.TrimSpace(line); !bytes.HasPrefix(line, []byte("<!--")) && (!bytes.HasSuffix(line, []byte(">")) || bytes.ContainsAny(line, "[`")) {
+		return nil, parser.NoChildren
+	}
+	return p.BlockParser.Open(parent, reader, pc)
+}
+
+func (p tagParser) Continue(node ast.Node, reader text.Reader, pc parser.Context) parser.State {
+	if block, _ := node.(*ast.HTMLBlock); block.HTMLBlockKind >= ast.HTMLBlockKind6 {
+		return parser.Close
 	}
 	return p.BlockParser.Continue(node, reader, pc)
 }

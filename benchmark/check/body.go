@@ -116,10 +116,7 @@ func isWordSalad(r *reading.Reading) bool {
 	enough := min(int(2.5*math.Sqrt(float64(len(r.Words)))), 60)
 	distinct := make(map[uint32]bool, enough)
 	for _, w := range r.Words {
-		if w.Script != words.Digits {
-			distinct[w.Key] = true
-		}
-		if len(distinct) >= enough {
+		if distinct[w.Key] = true; len(distinct) >= enough {
 			return false
 		}
 	}
@@ -131,17 +128,17 @@ func (p *Pass) quote(s reading.Sentence) string {
 }
 
 func checkCodeFences(p *Pass) error {
-	main, applies := p.Artifact.Main, ErrNotApplicable
-	for _, e := range main.Elements() {
-		if e.Fence.End == 0 {
-			continue
-		}
-		if applies = nil; e.Unclosed && !p.full() {
+	// It applies to a file without code too, or adding any block would earn a pass.
+	if _, err := p.body(); err != nil {
+		return err
+	}
+	for _, e := range p.Artifact.Main.Elements() {
+		if e.Unclosed && e.Fence.End != 0 && !p.full() {
 			p.report(bto.Warning, p.at(e.Fence.Start), "this code fence is never closed, so the text after it reads as code",
 				"Close it. If it was meant to close a block with fences inside, give the outer fence more backticks.")
 		}
 	}
-	return applies
+	return nil
 }
 
 func checkSize(p *Pass) error {

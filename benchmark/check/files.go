@@ -97,23 +97,47 @@ func (p *Pass) checkSkillPlace() {
 		p.report(bto.Error, bto.Position{}, "the file is named "+excerpt(name)+", and no host loads a skill that is not a folder with a SKILL.md",
 			"Make it SKILL.md, in a folder named after the skill.")
 	}
-	folders := strings.Split(path.Dir(a.Source.Path), "/")
+	folders := strings.Split("/"+path.Dir(a.Source.Path), "/") // the root is ""
 	slices.Reverse(folders)
 	depth := slices.Index(folders, "skills")
-	if depth < 0 || depth+1 == len(folders) {
+	if depth < 0 {
 		return
 	}
-	// Elsewhere a manifest or an installer may well list nested folders.
 	installed := slices.Contains([]string{".claude", ".gemini", ".agents", ".codex", ".github"}, folders[depth+1])
-	if installed && depth > 1 {
-		severity, hosts := p.breaks(searchesOneLevel)
-		if parent, _ := a.Resolve("../SKILL.md"); parent == bto.Present || folders[depth+1] == ".codex" || folders[depth+1] == ".github" {
-			severity = bto.Warning
-		}
-		p.report(severity, bto.Position{}, "the skill is nested in "+excerpt(folders[1])+", and only folders directly under skills are loaded by "+hosts,
-			"Move its folder up, or link to it from the skills folder.")
+	if installed && depth == 0 && a.Main.Name == "SKILL.md" {
+		p.report(bto.Error, bto.Position{}, "the skill has no folder of its own, so no host loads it", "Move it into a folder named after the skill.")
+	}
+	if depth > 1 && a.Source.FS != nil {
+		p.checkNesting(folders[:depth+2], installed)
 	}
 	if folders[depth+1] == ".claude" && folders[0] == "synced" {
 		p.report(bto.Warning, bto.Position{}, `Claude Code reserves the folder name "synced"`, "Rename the skill.")
 	}
+}
+
+// checkNesting reports a skill that is not directly under its skills folder.
+// folders run from the skill's own up to the one that holds that.
+func (p *Pass) checkNesting(folders []string, installed bool) {
+	a, holder := p.Artifact, folders[len(folders)-1]
+	isThere := func(relative string) bool {
+		presence, _ := a.Resolve(relative)
+		return presence == bto.Present
+	}
+	up := strings.Repeat("../", len(folders)-2)
+	if isThere(up + folders[0] + "/SKILL.md") {
+		return // through a symlink
+	}
+	severity, hosts := p.breaks(searchesOneLevel)
+	if !installed {
+		// Elsewhere a manifest or an installer may well list nested folders.
+		manifest, err := a.Source.Limits.ReadFile(a.Source.FS, path.Join(path.Dir(a.Source.Path), up, "../.claude-plugin/plugin.json"))
+		if err != nil || strings.Contains(manifest, `"skills":`) {
+			return
+		}
+	}
+	if !installed || isThere("../SKILL.md") || holder == ".codex" || holder == ".github" {
+		severity = bto.Warning
+	}
+	p.report(severity, bto.Position{}, "the skill is nested in "+excerpt(folders[1])+", and only folders directly under skills are loaded by "+hosts,
+		"Move its folder up, or symlink it from the skills folder.")
 }

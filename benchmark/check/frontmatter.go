@@ -17,7 +17,9 @@ func checkFence(p *Pass) error {
 		if h.Fence == frontmatter.Missing || h.Fence != frontmatter.Closed && len(h.Fields) == 0 {
 			return ErrNotApplicable
 		}
-		severity = bto.Warning
+		if severity = bto.Warning; p.Artifact.Kind == bto.Agent {
+			severity = p.agentSeverity()
+		}
 	}
 	switch h.Fence {
 	case frontmatter.Closed:

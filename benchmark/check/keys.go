@@ -115,6 +115,14 @@ func (p *Pass) checkValue(f frontmatter.Field, want string, strict bool) {
 	if f.Key == "compatibility" && utf8.RuneCountInString(v.Text) > maxCompatibility {
 		ok, want = false, "at most 500 characters"
 	}
+	if strict && f.Key == "allowed-tools" && !scalar {
+		ok, want = false, "one text, with spaces between the tools"
+	}
+	if strict && f.Key == "metadata" && slices.ContainsFunc(v.Fields, func(f frontmatter.Field) bool {
+		return f.Value.Type == frontmatter.List || f.Value.Type == frontmatter.Map
+	}) {
+		ok, want = false, "a map of text to text"
+	}
 	if !ok && v.Type != frontmatter.Null {
 		severity := bto.Warning
 		if strict {

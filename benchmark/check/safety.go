@@ -92,7 +92,7 @@ func checkSecrets(p *Pass) error {
 		}
 		file, err := p.Artifact.Open(f.Name)
 		if err != nil {
-			return err
+			return fmt.Errorf("%w; make it readable, or switch the check off", err)
 		}
 		n, _ := io.ReadFull(file, head[:]) // a shorter file is searched as far as it goes
 		file.Close()

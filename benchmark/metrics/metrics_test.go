@@ -28,7 +28,7 @@ func ExampleRun() {
 func sentences(tag string, n int, between string) string {
 	var text strings.Builder
 	for i := range n {
-		fmt.Fprintf(&text, "Keep %s%d in the row.%s", tag, i, between)
+		fmt.Fprintf(&text, "Keep %s%d in the row%[2]d.%s", tag, i, between)
 	}
 	return text.String()
 }
@@ -36,13 +36,13 @@ func sentences(tag string, n int, between string) string {
 func TestDensity(t *testing.T) {
 	plain := sentences("a", 50, "\n\n")
 	assert.InDelta(t, 1, of(plain).Density, 1e-9)
-	assert.InDelta(t, 0.5, of(plain+plain).Density, 1e-9, "said twice")
+	assert.InDelta(t, 0.5, of(plain+"## Again\n"+plain).Density, 1e-9, "said twice")
 	assert.InDelta(t, 0.5, of(plain+strings.Repeat("This line only adds bulk.\n\n", 50)).Density, 1e-9, "padded")
 	assert.InDelta(t, 0.5, of(sentences("a", 50, " ")).Density, 1e-9, "a wall")
 	assert.Equal(t, &metrics.Result{}, of("# Only a title"))
 
 	for _, text := range []string{"Прочитай файл целиком и проверь в нём каждую строку перед записью.\n\n", "写入之前请先完整阅读文件并检查每一行。\n\n"} {
-		assert.InDelta(t, 0.5, of(text+text).Density, 1e-9, text)
+		assert.InDelta(t, 0.5, of(text+"## 2\n"+text).Density, 1e-9, text)
 	}
 }
 

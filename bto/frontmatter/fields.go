@@ -140,6 +140,7 @@ func trailingComment(written string) string {
 var (
 	leadingTabs = regexp.MustCompile(`(?m)^\t+`)
 	blockHeader = regexp.MustCompile(`^[|>][-+0-9]*[ \t]*\r?\n`)
+	tightKey    = regexp.MustCompile(`^[A-Za-z][\w-]*:[^\s/]`)
 	yamlPrefix  = regexp.MustCompile(`^yaml: (line \d+: )?`)
 )
 
@@ -148,6 +149,9 @@ var (
 func recoverEntry(text string, e entry, cause error) ([]Field, Problem) {
 	problem := Problem{Key: e.key, Line: e.line, Cause: describe(cause)}
 	if e.key == "" {
+		if key := tightKey.FindString(text[e.start:e.end]); key != "" {
+			problem.Cause = "there is no space after " + key[:strings.IndexByte(key, ':')+1]
+		}
 		return nil, problem
 	}
 	written := text[e.value:e.end]
@@ -200,12 +204,17 @@ func diagnose(written, fallback string) string {
 	first = strings.TrimSpace(first)
 	for line := range strings.Lines(rest) {
 		if strings.TrimSpace(line) != "" && !continues(line) {
+			if key := tightKey.FindString(line); key != "" {
+				return "the line below it lacks a space after " + key[:strings.IndexByte(key, ':')+1]
+			}
 			return "a line that continues the value is not indented"
 		}
 	}
 	switch {
 	case first == "" || blockHeader.MatchString(written):
 		return fallback
+	case first[0] == '"' && strings.Contains(fallback, "escape") || strings.Contains(fallback, "hexdecimal"):
+		return "a backslash in double quotes starts an escape; double it, or use single quotes"
 	case isQuote(first[0]):
 		return "the quotes do not enclose the whole value"
 	case strings.Contains(written, ": ") || strings.HasSuffix(first, ":"):

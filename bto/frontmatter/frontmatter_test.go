@@ -170,3 +170,14 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestCausesAreInTheAuthorsTerms(t *testing.T) {
+	for entries, want := range map[string]string{
+		"name: a\ndescription:Cleans": "lacks a space after description:",
+		"name:a\ndescription: b":      "no space after name:",
+		`a: "C:\Users\x"`:             "backslash",
+		"a: @b":                       "starts with @",
+	} {
+		assert.Contains(t, frontmatter.Parse("---\n" + entries + "\n---\n").Problems[0].Cause, want)
+	}
+}

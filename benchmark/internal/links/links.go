@@ -98,6 +98,9 @@ func (f *Follower) follow(doc *bto.Document, link bto.Link) Result {
 	}
 	written, anchor, _ := strings.Cut(link.Target, "#")
 	written, _, _ = strings.Cut(written, "?")
+	if file, line, ok := strings.Cut(written, ":"); ok && strings.Trim(line, "0123456789:-") == "" {
+		written = file // as in "run.py:12"
+	}
 	result.Path = written
 	target := doc
 	if written != "" {
@@ -217,7 +220,7 @@ func isIllustration(target string) bool {
 	}
 	stem := strings.TrimSuffix(strings.TrimPrefix(target, "./"), path.Ext(target))
 	return !strings.ContainsAny(target, "./\\") || strings.Contains(target, "YYYY") ||
-		slices.Contains([]string{"url", "link", "path", "filename"}, strings.ToLower(stem))
+		slices.Contains([]string{"url", "link", "path", "filename", "image"}, strings.ToLower(stem))
 }
 
 func unescape(s string) string {

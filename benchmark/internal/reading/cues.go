@@ -17,6 +17,9 @@ const (
 	placeholderPhrase
 	writingOrder
 	markerWord
+	ordinalWord
+	namesItself
+	praiseWord
 	loremWord
 	englishWord
 	russianWord
@@ -36,7 +39,8 @@ var cueLists string
 
 var cues = sync.OnceValue(func() *words.Lexicon[Cue] {
 	return words.Parse(cueLists, map[string]Cue{
-		"vague": vaguePhrase, "generic": genericWord, "placeholder": placeholderPhrase, "writing": writingOrder, "marker": markerWord, "lorem": loremWord,
+		"vague": vaguePhrase, "generic": genericWord, "placeholder": placeholderPhrase, "writing": writingOrder, "marker": markerWord,
+		"ordinal": ordinalWord, "itself": namesItself, "praise": praiseWord, "lorem": loremWord,
 		"english": englishWord, "russian": russianWord, "foreign": foreignWord,
 		"trigger": SaysWhen, "example": GivesExample, "no-arguments": CoversNoArguments,
 		"output": NamesOutput, "failure": CoversFailure, "reviewer": IsReviewer,
@@ -69,8 +73,9 @@ func ReadPhrase(text string) Phrase {
 
 // A cueTally sums up one sentence. Its numbers are weights of words.
 type cueTally struct {
-	cues                    Cue
-	weight, specific, lorem int
+	// opening are the cues that the sentence starts with.
+	cues, opening                     Cue
+	weight, specific, lorem, ordinals int
 }
 
 func tallyCues(list []words.Word, language *languageTally) cueTally {
@@ -78,24 +83,31 @@ func tallyCues(list []words.Word, language *languageTally) cueTally {
 	lexicon, covered := cues(), 0
 	for i, w := range list {
 		found, length := lexicon.Match(list[i:])
-		t.cues |= found
+		if t.cues |= found; i == 0 {
+			t.opening = found
+		}
 		if found&vaguePhrase != 0 {
 			covered = max(covered, i+length)
 		}
 		weight := w.Weight()
 		t.weight += weight
-		if i >= covered && found&genericWord == 0 {
+		if i >= covered && found&(genericWord|praiseWord) == 0 {
 			t.specific += weight
 		}
 		if found&loremWord != 0 {
 			t.lorem += weight
+		}
+		if found&ordinalWord != 0 || w.Script == words.Digits {
+			t.ordinals += weight
 		}
 		language.add(w, found)
 	}
 	return t
 }
 
-func (t cueTally) isVague() bool { return t.cues&vaguePhrase != 0 && t.specific <= words.PerWord }
+func (t cueTally) isVague() bool {
+	return t.cues&vaguePhrase != 0 && t.specific <= words.PerWord || t.cues&praiseWord != 0 && t.specific == 0
+}
 
 func (t cueTally) isLorem() bool { return t.lorem >= 2*words.PerWord && t.lorem*3 >= t.weight }
 

@@ -36,7 +36,7 @@ func (r *Reading) markRepeats() {
 		}
 		scratch.markRuns(r.Words, run*words.PerWord)
 	}
-	r.markRefrains(scratch)
+	r.markRefrains(scratch.marks)
 	for i := range r.Sentences {
 		s := &r.Sentences[i]
 		var count [padding | echo + 1]int
@@ -50,34 +50,12 @@ func (r *Reading) markRepeats() {
 	}
 }
 
-// markRefrains marks the sentences that are too short for a run, and are said
-// many times.
-func (r *Reading) markRefrains(scratch *repeatScratch) {
-	type refrain struct {
-		sentence *Sentence
-		slot     int32
-		again    bool
+// sameness is equal for all numbers: numbering the copies does not make them new.
+func sameness(w words.Word) uint64 {
+	if w.Script == words.Digits {
+		return 1
 	}
-	var short []refrain
-	for i := range r.Sentences {
-		s := &r.Sentences[i]
-		if s.Kind == bto.Code || s.Weight >= proseRun*words.PerWord || endsLikeLabel(r.Doc.Text[s.Start:s.End]) {
-			continue
-		}
-		hash := uint64(hashBase)
-		for _, w := range r.WordsOf(*s) {
-			hash = hash*hashBase + uint64(w.Key)
-		}
-		slot := scratch.count(hash)
-		short = append(short, refrain{s, slot, scratch.table[slot].count > 1})
-	}
-	for _, f := range short {
-		for i := f.sentence.from; i < f.sentence.to && scratch.table[f.slot].count >= paddingCount; i++ {
-			if scratch.marks[i] |= padding; f.again {
-				scratch.marks[i] |= echo
-			}
-		}
-	}
+	return uint64(w.Key)
 }
 
 // The marks on a word.
@@ -86,26 +64,44 @@ const (
 	echo                // in a run that was said before
 )
 
-type runCount struct {
+// A counter counts hashes, by open addressing.
+type counter []struct {
 	hash  uint32
 	count int32
+}
+
+func (c *counter) reset(hashes int) {
+	*c = append((*c)[:0], make(counter, 1<<bits.Len(uint(hashes*3/2+1)))...)
+}
+
+// add counts a hash, and returns its slot.
+func (c *counter) add(hash uint64) int32 {
+	hash = (hash ^ hash>>29) * hashBase
+	mask := uint64(len(*c) - 1)
+	for slot := hash >> 40 & mask; ; slot = (slot + 1) & mask {
+		if entry := &(*c)[slot]; entry.count == 0 || entry.hash == uint32(hash) {
+			entry.hash = uint32(hash)
+			entry.count++
+			return int32(slot)
+		}
+	}
 }
 
 type run struct{ from, slot int32 }
 
 // repeatScratch is reused between files: it is most of what a reading would allocate.
 type repeatScratch struct {
-	table  []runCount // open addressing
-	marks  []uint8    // by word
-	stream []int32    // indexes of words
-	runs   []run      // by the place in stream where the run ends
+	table  counter
+	marks  []uint8 // by word
+	stream []int32 // indexes of words
+	runs   []run   // by the place in stream where the run ends
 	prefix []uint64
 }
 
 var scratchPool = sync.Pool{New: func() any { return new(repeatScratch) }}
 
 func (s *repeatScratch) reset(wordCount int) {
-	s.table = append(s.table[:0], make([]runCount, 1<<bits.Len(uint(wordCount*2+1)))...)
+	s.table.reset(wordCount)
 	s.marks = append(s.marks[:0], make([]uint8, wordCount)...)
 }
 
@@ -126,16 +122,13 @@ func (s *repeatScratch) markRuns(list []words.Word, window int) {
 	from, weight, marked := 0, 0, 0
 	for i, index := range s.stream {
 		w := list[index]
-		if w.Script == words.Digits {
-			w.Key = 1 // numbering the copies does not make them new
-		}
-		s.prefix = append(s.prefix, s.prefix[i]*hashBase+uint64(w.Key))
+		s.prefix = append(s.prefix, s.prefix[i]*hashBase+sameness(w))
 		for weight += w.Weight(); weight-list[s.stream[from]].Weight() >= window; from++ {
 			weight -= list[s.stream[from]].Weight()
 		}
 		slot := int32(-1)
 		if weight >= window {
-			slot = s.count(s.prefix[i+1] - s.prefix[from]*powers[i+1-from])
+			slot = s.table.add(s.prefix[i+1] - s.prefix[from]*powers[i+1-from])
 			if s.table[slot].count > 1 {
 				marked = s.mark(max(from, marked), i, echo)
 			}
@@ -155,16 +148,4 @@ func (s *repeatScratch) mark(from, last int, mark uint8) (next int) {
 		s.marks[index] |= mark
 	}
 	return last + 1
-}
-
-func (s *repeatScratch) count(hash uint64) int32 {
-	hash = (hash ^ hash>>29) * hashBase
-	mask := uint64(len(s.table) - 1)
-	for slot := hash >> 40 & mask; ; slot = (slot + 1) & mask {
-		if entry := &s.table[slot]; entry.count == 0 || entry.hash == uint32(hash) {
-			entry.hash = uint32(hash)
-			entry.count++
-			return int32(slot)
-		}
-	}
 }

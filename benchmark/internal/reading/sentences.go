@@ -24,7 +24,9 @@ func (r *Reading) split() {
 					start = skipComments(r.Doc.Text[:e.End], start)
 				}
 				at.Span = bto.Span{Start: start, End: start + sentenceLength(r.Doc.Text[start:e.End], e.Kind)}
-				r.add(at)
+				if !isBareTag(r.Doc.Text[at.Start:at.End]) {
+					r.add(at)
+				}
 			}
 		}
 	}
@@ -34,12 +36,20 @@ func (r *Reading) add(s Sentence) {
 	s.from = len(r.Words)
 	r.Words = words.Append(r.Words, r.Doc.Text, s.Start, s.End)
 	s.to = len(r.Words)
-	for _, w := range r.WordsOf(s) {
-		s.Weight += w.Weight()
+	for i, w := range r.WordsOf(s) {
+		if s.Weight += w.Weight(); w.Script == words.Digits && s.Kind == bto.Row {
+			r.Words[s.from+i].Script = words.ASCII // a table's figures are its content
+		}
 	}
 	if s.Weight > 0 {
 		r.Sentences = append(r.Sentences, s)
 	}
+}
+
+// isBareTag reports a line such as "</example>", which is markup.
+func isBareTag(text string) bool {
+	text = strings.TrimSpace(text)
+	return strings.HasPrefix(text, "<") && strings.IndexAny(text, " >:") == len(text)-1
 }
 
 func skipComments(text string, start int) int {
