@@ -118,3 +118,18 @@ func TestAnArtifactInASymlinkedFolder(t *testing.T) {
 	f.judge(evaluation("outside/a.md", "one"))
 	assert.Equal(t, "verified unchecked", statuses(f.verify().Evaluations))
 }
+
+func TestRecordingOneFileDoesNotExcuseAnEditOfAnother(t *testing.T) {
+	f := newFolder(t)
+	f.write("s/SKILL.md", "main")
+	f.write("s/run.sh", "edited")
+	skill := evaluation("s/SKILL.md", "the folder as judged")
+	skill.WholeFolder = true
+	f.judge(skill)
+	f.HashFolder = func(string) (string, error) { return hashOf("the folder now"), nil }
+
+	f.add("s/SKILL.md")
+	assert.Equal(t, "failed", statuses(f.verify().Evaluations))
+	f.add("s")
+	assert.Equal(t, "superseded", statuses(f.verify().Evaluations))
+}

@@ -9,7 +9,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 )
 
 // Schema names the JSON form of a [Result].
@@ -226,19 +225,30 @@ func (v verifier) compareArtifact(ctx context.Context, e Evaluation) (Status, st
 		return Failed, unreadable(err)
 	case bare(hash) == bare(e.ArtifactHash):
 		return Verified, ""
-	case v.recordedSince(e):
+	case v.recordedSince(ctx, e):
 		return Superseded, "the artifact was edited and recorded since, so the scores are those of an earlier version"
 	}
-	return Failed, "the artifact has changed since it was judged; judge it again, or add it to the chain if the edit is meant"
+	return Failed, "the artifact has changed since it was judged; judge it again, or add all of it to the chain if the edit is meant"
 }
 
-func (v verifier) recordedSince(e Evaluation) bool {
-	folder := strings.TrimSuffix(e.ArtifactPath, path.Base(e.ArtifactPath))
-	return slices.ContainsFunc(v.chain.entries, func(r entry[Record]) bool {
-		name := r.value.Artifact
-		// Times in UTC sort as text.
-		return r.value.Timestamp >= e.CompletedAt && (name == e.ArtifactPath || e.WholeFolder && strings.HasPrefix(name, folder))
-	})
+// recordedSince reports whether the chain accounts for the artifact as it is
+// now: it holds every file, and one of them since the evaluation. Adding one
+// file must not excuse an edit of another.
+func (v verifier) recordedSince(ctx context.Context, e Evaluation) bool {
+	files := []string{e.ArtifactPath}
+	if e.WholeFolder {
+		var err error
+		if files, err = filesAt(ctx, v.root, path.Dir(e.ArtifactPath)); err != nil {
+			return false
+		}
+	}
+	recordedAt := map[string]string{}
+	for _, r := range v.chain.entries {
+		recordedAt[r.value.Artifact] = r.value.Timestamp
+	}
+	// Times in UTC sort as text.
+	return !slices.ContainsFunc(files, func(name string) bool { return recordedAt[name] == "" }) &&
+		slices.ContainsFunc(files, func(name string) bool { return recordedAt[name] >= e.CompletedAt })
 }
 
 func (v verifier) checkCheckpoint(c Checkpoint) {
