@@ -79,7 +79,7 @@ func TestImportsRunDownTheLayers(t *testing.T) {
 func TestBenchmarkPullsInNoHTTPClient(t *testing.T) {
 	imports := importsByFolder(t)
 	reached := []string{"benchmark", "benchmark/skilltest", "benchmark/catalog"}
-	for i := 0; i < len(reached); i++ { //nolint:intrange // reached grows
+	for i := 0; i < len(reached); i++ { // reached grows
 		for _, imported := range imports[reached[i]] {
 			if !slices.Contains(reached, imported) {
 				reached = append(reached, imported)

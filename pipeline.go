@@ -15,6 +15,7 @@ import (
 	"github.com/btokit/btokit/optimize"
 	"github.com/btokit/btokit/optimize/build"
 	"github.com/btokit/btokit/optimize/journal"
+	"github.com/btokit/btokit/provenance"
 	"github.com/btokit/btokit/witness"
 )
 
@@ -48,7 +49,14 @@ type Config struct {
 	// Restart discards what an unfinished run has left in the journal.
 	Restart bool
 	// Progress is told as each stage starts and ends.
-	Progress func(Stage)
+	Progress func(Event)
+}
+
+// An Event is the start or the end of a stage.
+type Event struct {
+	Stage Stage
+	// Usage is what the stages that have ended have used.
+	Usage model.Usage
 }
 
 // Run takes a subject through BUILD, BENCHMARK, TEST and OPTIMIZE, stops at the
@@ -132,8 +140,8 @@ func (p *pipeline) seat() error {
 	case p.artifact != nil:
 	case author == nil:
 		return errors.New("there is no model to write the artifact; name an author")
-	case !slices.ContainsFunc(p.Test.Authors, func(id model.Identity) bool { return id.Name == author.Identity().Name }):
-		p.Test.Authors = append(slices.Clip(p.Test.Authors), author.Identity())
+	default:
+		p.addAuthor(author.Identity())
 	}
 	if err := checkJudges(p.Test); err != nil {
 		return err
@@ -153,12 +161,17 @@ func (p *pipeline) seat() error {
 			return errors.New("OPTIMIZE has no objective; seat a panel in Config.Test, or set Config.Optimize.Objective")
 		}
 		o.Objective = optimize.Panel(p.Test)
-	} else {
-		terms := o.Objective.Terms()
-		terms.Authors = slices.Concat(terms.Authors, p.Test.Authors)
-		o.Objective = optimize.ObjectiveFunc(terms, o.Objective.Score)
 	}
-	_, err := o.Check()
+	return p.seatObjective()
+}
+
+// seatObjective tells the objective of all the authors, and refuses one that is its judge.
+func (p *pipeline) seatObjective() error {
+	o := &p.Optimize
+	terms := o.Objective.Terms()
+	terms.Authors = slices.Concat(terms.Authors, p.Test.Authors)
+	o.Objective = optimize.ObjectiveFunc(terms, o.Objective.Score)
+	_, err := o.Provenance()
 	return err
 }
 
@@ -207,7 +220,7 @@ func (p *pipeline) runStage(ctx context.Context, stage *Stage, step func(context
 
 func (p *pipeline) tell(stage Stage) {
 	if p.Progress != nil {
-		p.Progress(stage)
+		p.Progress(Event{Stage: stage, Usage: p.result.Usage})
 	}
 }
 
@@ -224,10 +237,32 @@ func (p *pipeline) build(ctx context.Context) (outcome, error) {
 	if p.onDisk, out.files, err = p.keepDraft(built, "draft"); err != nil {
 		return out, err
 	}
-	if taken := built.Vacant(); taken != nil && p.Write {
-		out.verdict, out.reason, out.cause = bto.Abort, taken.Error(), taken
+	refusal := p.seatWriters(built.Provenance.Authors)
+	if p.Write {
+		refusal = cmp.Or(refusal, built.Vacant())
+	}
+	if refusal != nil {
+		out.verdict, out.reason, out.cause = bto.Abort, refusal.Error(), refusal
 	}
 	return out, nil
+}
+
+// seatWriters adds the models that wrote the draft, which a gateway may have
+// served in the author's name, and refuses one that is to judge.
+func (p *pipeline) seatWriters(writers []provenance.Model) error {
+	for _, m := range writers {
+		p.addAuthor(model.Identity{Name: m.Name})
+	}
+	if _, err := p.Test.Provenance(); err != nil || len(p.Optimize.Operators) == 0 {
+		return err
+	}
+	return p.seatObjective()
+}
+
+func (p *pipeline) addAuthor(author model.Identity) {
+	if !slices.ContainsFunc(p.Test.Authors, func(id model.Identity) bool { return id.Name == author.Name }) {
+		p.Test.Authors = append(slices.Clip(p.Test.Authors), author)
+	}
 }
 
 func (p *pipeline) benchmark(ctx context.Context) (outcome, error) {

@@ -156,6 +156,22 @@ func TestGates(t *testing.T) {
 	assert.Contains(t, textOf(t, r), "is not in the chain")
 }
 
+func TestAJudgeThatAGatewayServedAsTheAuthorIsNotAsked(t *testing.T) {
+	s := &service{score: 7}
+	cfg := s.config(t.TempDir())
+	author := cfg.Build.Author
+	cfg.Test.Quick = s.model("gpt-5")
+	cfg.Build.Author = model.Func(author.Identity(), func(ctx context.Context, req model.Request) (model.Response, error) {
+		resp, err := author.Complete(ctx, req)
+		resp.Model = "gpt-5-2025-08-07"
+		return resp, err
+	})
+	r, stages := runPipeline(t, cfg, described)
+	assert.Equal(t, "ABORT not-reached not-reached not-reached", stages)
+	assert.Contains(t, r.Reason, "may not judge its own work")
+	assert.Equal(t, 1, s.calls)
+}
+
 func TestAWarningReachesTheJudges(t *testing.T) {
 	models := &service{score: 9}
 	cfg := models.config(t.TempDir())

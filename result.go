@@ -88,7 +88,7 @@ func newResult(builds, tests, optimizes bool) *Result {
 
 // Document lays the result out for [report.Write].
 func (r *Result) Document() report.Document {
-	doc := report.Document{Title: strings.TrimSuffix("Pipeline for "+r.Path, " for "), Verdict: r.Verdict}
+	doc := report.Document{Title: strings.TrimSuffix("Pipeline for "+r.Path, " for "), File: r.Path, Verdict: r.Verdict}
 	if r.Provenance.CrossFamily != "" {
 		var lines report.Fields
 		for _, line := range r.Provenance.Lines() {

@@ -27,7 +27,7 @@ type Poll struct {
 	// Rulings settle disputed dimensions. Those for other dimensions are ignored.
 	Rulings map[string]float64
 	// MaxSpread is the widest disagreement that needs no ruling. Default 3.
-	MaxSpread float64
+	MaxSpread *float64
 }
 
 // A Tally is a counted [Poll].
@@ -48,7 +48,16 @@ type Count struct {
 	Disputed bool     `json:"disputed"`
 }
 
-const defaultMaxSpread = 3
+const defaultMaxSpread = 3.0
+
+func (p Poll) maxSpread() float64 { return *cmp.Or(p.MaxSpread, new(defaultMaxSpread)) }
+
+func validateSpread(spread float64) error {
+	if spread != 0 && !positive(spread) {
+		return fmt.Errorf("the widest spread is %v, and must be 0 or more", spread)
+	}
+	return nil
+}
 
 // Aggregate counts votes. It computes in exact decimals, so votes that come
 // to 7 give 7 and not 6.999999999999999, and 7.4 less 4.4 is not over 3.
@@ -67,7 +76,7 @@ func Aggregate(p Poll) (Tally, error) {
 	total, open := new(big.Rat), false
 	for _, name := range p.Dimensions {
 		score, spread := weigh(p.Votes, name)
-		count := Count{Name: name, Spread: nearest(spread), Disputed: spread.Cmp(exact(cmp.Or(p.MaxSpread, defaultMaxSpread))) > 0}
+		count := Count{Name: name, Spread: nearest(spread), Disputed: spread.Cmp(exact(p.maxSpread())) > 0}
 		ruling, ruled := p.Rulings[name]
 		if count.Disputed && ruled {
 			score = exact(ruling)
@@ -90,8 +99,8 @@ func (p Poll) validate() error {
 	if len(p.Votes) == 0 || len(p.Dimensions) == 0 {
 		return errors.New("there are no votes to count")
 	}
-	if p.MaxSpread != 0 && !positive(p.MaxSpread) {
-		return fmt.Errorf("the widest spread is %v, and must be above 0", p.MaxSpread)
+	if err := validateSpread(p.maxSpread()); err != nil {
+		return err
 	}
 	for _, name := range p.Dimensions {
 		if ruling, ok := p.Rulings[name]; ok && !onScale(ruling) {

@@ -65,7 +65,7 @@ func TestARulingSettlesOnlyWhatIsDisputed(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, 6.0, *tally.Score)
 
-	p.MaxSpread = 4
+	p.MaxSpread = new(4.0)
 	tally, err = judge.Aggregate(p)
 	require.NoError(t, err)
 	assert.Equal(t, 7.6, *tally.Score)
@@ -79,7 +79,7 @@ func TestAggregateRefusesBadVotes(t *testing.T) {
 		"no score for d0": func(p *judge.Poll) { delete(p.Votes[0].Scores, "d0") },
 		"weight":          func(p *judge.Poll) { p.Votes[1].Weight = math.Inf(1) },
 		"ruling":          func(p *judge.Poll) { p.Rulings = map[string]float64{"d0": 0} },
-		"spread":          func(p *judge.Poll) { p.MaxSpread = -1 },
+		"spread":          func(p *judge.Poll) { p.MaxSpread = new(-1.0) },
 	} {
 		p := poll([]float64{7}, []float64{7})
 		change(&p)

@@ -39,8 +39,8 @@ const (
 	Tie    Winner = "tie"
 )
 
-// CompareSchema names the JSON form of a [Comparison].
-const CompareSchema = "btokit/compare/v1"
+// ComparisonSchema names the JSON form of a [Comparison].
+const ComparisonSchema = "btokit/compare/v1"
 
 // A Comparison is a blind choice between two candidates.
 type Comparison struct {
@@ -131,7 +131,7 @@ func (cfg CompareConfig) compare(ctx context.Context, b brief, preface string, t
 	if err != nil {
 		return nil, err
 	}
-	c := &Comparison{Schema: CompareSchema, Verdict: bto.Pass, Orders: []Order{}, Omitted: []Omission{}, Provenance: record}
+	c := &Comparison{Schema: ComparisonSchema, Verdict: bto.Pass, Orders: []Order{}, Omitted: []Omission{}, Provenance: record}
 	if texts[0] == texts[1] {
 		c.Winner, c.Reason = Tie, "what the judge would be shown is identical"
 		c.Provenance, _ = common.provenanceOf(nil)

@@ -55,14 +55,14 @@ type Config struct {
 // Thresholds are the gates of the ladder.
 type Thresholds struct {
 	// Checks is the share of Layer 0's checks that must pass. Default 0.8.
-	Checks float64 `json:"checks"`
+	Checks *float64 `json:"checks"`
 	// Pass is the lowest score that passes. Default 7.
 	Pass float64 `json:"pass"`
 	// Stop is the lowest score with which the ladder goes on after the quick
 	// judge. Under it the advice is REWORK. Default 5, or Pass if that is lower.
 	Stop float64 `json:"stop"`
 	// Spread is the widest disagreement that needs no meta-judge. Default 3.
-	Spread float64 `json:"spread"`
+	Spread *float64 `json:"spread"`
 }
 
 // A Tool gathers evidence about an artifact, such as a linter's output. It
@@ -76,14 +76,14 @@ type Event struct {
 	// that comes before any call and says what is needed and what is missing.
 	Seat    string
 	Message string
-	// Usage is what the step cost.
+	// Usage is what the judges have used so far.
 	Usage model.Usage
 }
 
 // resolve returns cfg with its defaults filled in, or says what is wrong with it.
 func (cfg Config) resolve(kind bto.Kind) (Config, error) {
 	t := &cfg.Thresholds
-	t.Checks, t.Pass, t.Spread = cmp.Or(t.Checks, 0.8), cmp.Or(t.Pass, 7), cmp.Or(t.Spread, defaultMaxSpread)
+	t.Checks, t.Pass, t.Spread = cmp.Or(t.Checks, new(0.8)), cmp.Or(t.Pass, 7), cmp.Or(t.Spread, new(defaultMaxSpread))
 	t.Stop = cmp.Or(t.Stop, min(5, t.Pass))
 	cfg.MaxArtifactTokens = cmp.Or(cfg.MaxArtifactTokens, defaultArtifactTokens)
 	cfg.Rubric, cfg.QuickRubric = cfg.Rubric.or(string(kind)), cfg.QuickRubric.or("quick")
@@ -112,10 +112,8 @@ func (t Thresholds) validate() error {
 	switch {
 	case !onScale(t.Pass) || !onScale(t.Stop) || t.Stop > t.Pass:
 		return fmt.Errorf("the thresholds are %v to stop and %v to pass; both must be from 1 to 10, in that order", t.Stop, t.Pass)
-	case !positive(t.Checks) || t.Checks > 1:
-		return fmt.Errorf("the share of checks to pass is %v, and must be above 0 and at most 1", t.Checks)
-	case !positive(t.Spread):
-		return fmt.Errorf("the widest spread is %v, and must be above 0", t.Spread)
+	case !(*t.Checks >= 0 && *t.Checks <= 1):
+		return fmt.Errorf("the share of checks to pass is %v, and must be from 0 to 1", *t.Checks)
 	}
-	return nil
+	return validateSpread(*t.Spread)
 }

@@ -17,7 +17,7 @@ func (r *Result) Document() report.Document {
 		doc.Blocks = append(doc.Blocks, report.Fields{{Label: "Preconditions", Value: r.Benchmark.Preconditions}})
 	}
 	for i, rung := range r.Rungs {
-		section := report.Section{Title: fmt.Sprintf("Layer %d: %s", i, rung.Name), Verdict: rung.Verdict, Note: rung.Status}
+		section := report.Section{Title: fmt.Sprintf("Layer %d: %s", i, rung.Name), Verdict: rung.Verdict, Note: string(rung.Status)}
 		if rung.Reason != "" {
 			section.Blocks = append(section.Blocks, report.Paragraph(rung.Reason))
 		}

@@ -23,6 +23,7 @@ type hearing struct {
 	evidence map[string]evidence
 
 	progress sync.Mutex
+	used     model.Usage
 }
 
 type evidence struct {
@@ -82,7 +83,7 @@ func (h *hearing) quickLayer(ctx context.Context) layer {
 func (h *hearing) panelLayer(ctx context.Context) (l layer, err error) {
 	l = h.newLayer(ctx, h.cfg.Rubric, h.cfg.Panel)
 	if h.cfg.Meta == nil && len(l.seats) > 1 {
-		l.needs = append(l.needs, fmt.Sprintf("a spread over %v needs a meta-judge, which is missing; nothing stands in, so such a result is inconclusive", h.cfg.Thresholds.Spread))
+		l.needs = append(l.needs, fmt.Sprintf("a spread over %v needs a meta-judge, which is missing; nothing stands in, so such a result is inconclusive", *h.cfg.Thresholds.Spread))
 	}
 	l.artifactHash, err = h.artifact.Hash()
 	return l, err
@@ -146,7 +147,7 @@ func (h *hearing) announce(layers ...layer) []string {
 		}
 		needs = append(needs, l.needs...)
 		if l.isPanel() && h.cfg.Meta != nil {
-			needs = append(needs, fmt.Sprintf("a spread over %v needs one more call, to the meta-judge", h.cfg.Thresholds.Spread))
+			needs = append(needs, fmt.Sprintf("a spread over %v needs one more call, to the meta-judge", *h.cfg.Thresholds.Spread))
 		}
 	}
 	if h.exhibit.Partial {
@@ -159,10 +160,13 @@ func (h *hearing) announce(layers ...layer) []string {
 
 const partial = "part of the instructions does not fit in the limit on the artifact's tokens, and is not judged"
 
+// tell takes an event with the usage of its own step.
 func (h *hearing) tell(e Event) {
 	if h.cfg.Progress != nil {
 		h.progress.Lock()
 		defer h.progress.Unlock()
+		h.used = h.used.Add(e.Usage)
+		e.Usage = h.used
 		h.cfg.Progress(e)
 	}
 }

@@ -50,9 +50,8 @@ type Result struct {
 // A Rung is one layer of the ladder.
 type Rung struct {
 	// Name is "checks", "quick" or "panel".
-	Name string `json:"name"`
-	// Status is "ran", "off" if no model was given for it, or "not-reached".
-	Status string `json:"status"`
+	Name   string `json:"name"`
+	Status Status `json:"status"`
 	// Verdict is empty unless it ran.
 	Verdict bto.Verdict `json:"verdict,omitempty"`
 	// Score is the share of checks that passed, or the judges' score.
@@ -60,10 +59,14 @@ type Rung struct {
 	Reason string   `json:"reason,omitempty"`
 }
 
+// A Status says whether a rung was climbed.
+type Status string
+
+// The statuses.
 const (
-	ran        = "ran"
-	off        = "off"
-	notReached = "not-reached"
+	Ran        Status = "ran"
+	Off        Status = "off"         // no model was given for it
+	NotReached Status = "not-reached" // behind a gate that failed
 )
 
 // Run climbs the ladder, and stops at the first gate that fails. An artifact
@@ -82,15 +85,15 @@ func Run(ctx context.Context, cfg Config, a *bto.Artifact) (*Result, error) {
 	}
 	r := &Result{
 		Schema: Schema, Verdict: bto.Pass, Path: a.Main.Path, Kind: a.Kind, Thresholds: h.cfg.Thresholds, Benchmark: &measured,
-		Rungs: []Rung{{Name: "checks"}, {Name: "quick", Status: notReached}, {Name: "panel", Status: notReached}},
+		Rungs: []Rung{{Name: "checks"}, {Name: "quick", Status: NotReached}, {Name: "panel", Status: NotReached}},
 	}
 	if measured.Usage != nil {
 		r.Usage = *measured.Usage
 	}
 	if cfg.Quick == nil {
-		r.Rungs[1].Status = off
+		r.Rungs[1].Status = Off
 	}
-	if r.climb(0, checksRung(measured, h.cfg.Thresholds.Checks)) {
+	if r.climb(0, checksRung(measured, *h.cfg.Thresholds.Checks)) {
 		h.warning = warning(measured)
 		if err := r.judge(ctx, h); err != nil {
 			return nil, err
@@ -133,7 +136,7 @@ func (r *Result) judge(ctx context.Context, h *hearing) error {
 
 // climb enters the outcome of a rung, and reports whether the ladder goes on.
 func (r *Result) climb(i int, rung Rung) bool {
-	rung.Name, rung.Status = r.Rungs[i].Name, ran
+	rung.Name, rung.Status = r.Rungs[i].Name, Ran
 	r.Rungs[i] = rung
 	if r.Verdict = bto.Worst(r.Verdict, rung.Verdict); rung.Verdict == r.Verdict && r.Verdict != bto.Pass {
 		r.Reason = fmt.Sprintf("Layer %d (%s): %s", i, rung.Name, rung.Reason)

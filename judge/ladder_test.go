@@ -67,7 +67,7 @@ func TestGates(t *testing.T) {
 
 func TestOffIsNotTheSameAsNotReached(t *testing.T) {
 	cfg := agreeing(4).config()
-	assert.Equal(t, "not-reached", run(t, cfg, skillText).Rungs[2].Status)
+	assert.Equal(t, judge.NotReached, run(t, cfg, skillText).Rungs[2].Status)
 	cfg.Quick = nil
 	r := run(t, cfg, skillText)
 	assert.Equal(t, judge.Rung{Name: "quick", Status: "off"}, r.Rungs[1])
@@ -87,7 +87,7 @@ func TestAFailedLayer0CostsNoCall(t *testing.T) {
 	}{
 		{skillText + "\nSee [the guide](missing.md).\n", func(*judge.Config) {}, bto.Block, "missing.md"},
 		{skillText, func(c *judge.Config) { c.Benchmark.BlockBelow, c.Benchmark.PassAbove = new(1.0), new(1.0) }, bto.Block, "blocks it"},
-		{vague, func(c *judge.Config) { c.Thresholds.Checks = 1 }, bto.Block, "mend trigger"},
+		{vague, func(c *judge.Config) { c.Thresholds.Checks = new(1.0) }, bto.Block, "mend trigger"},
 		{skillText, func(c *judge.Config) { c.Benchmark.Layers = []benchmark.Layer{broken} }, bto.Inconclusive, "no such tool"},
 	} {
 		b := agreeing(9)

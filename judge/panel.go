@@ -118,7 +118,7 @@ func (h *hearing) settle(ctx context.Context, l layer, ballots []ballot, tally T
 			b.Dimensions = append(b.Dimensions, l.scored[i])
 		}
 	}
-	dispute := fmt.Sprintf("the judges are over %v apart on %s", h.cfg.Thresholds.Spread, strings.Join(namesOf(b.Dimensions), ", "))
+	dispute := fmt.Sprintf("the judges are over %v apart on %s", *h.cfg.Thresholds.Spread, strings.Join(namesOf(b.Dimensions), ", "))
 	if h.cfg.Meta == nil {
 		return ballots, tally, errors.New(dispute + ", and there is no meta-judge to rule; seat one")
 	}

@@ -27,7 +27,7 @@ type Config struct {
 	Pairs      int
 	Thresholds Thresholds
 	// MaxGrowth is the share by which the main file may grow. Default 0.5.
-	MaxGrowth float64
+	MaxGrowth *float64
 	// Benchmark is what a variant must pass before it is scored. Its level is
 	// always static.
 	Benchmark benchmark.Config
@@ -51,10 +51,10 @@ type Config struct {
 // the objective: on one from 0 to 1, a gain of 0.5 is 0.056.
 type Thresholds struct {
 	// Gain is what a variant must be ahead by more than. Default 0.5.
-	Gain float64 `json:"gain"`
+	Gain *float64 `json:"gain"`
 	// Drop: a round's leader that is behind the best so far by more than this is
 	// not built on. Default 1.
-	Drop float64 `json:"drop"`
+	Drop *float64 `json:"drop"`
 	// LeaveAlone: an original that scores more is not optimized. Default 8.
 	LeaveAlone float64 `json:"leave_alone"`
 	// FlatRounds in a row without a gain end the search. Default 3.
@@ -70,11 +70,11 @@ type Event struct {
 
 const maxRounds = 50
 
-// Check returns who would write and who would judge under cfg, or why [Run]
+// Provenance returns who would write and who would judge under cfg, or why [Run]
 // would refuse it: an author in a judge's seat is a
 // [*provenance.ConflictError]. It makes no call.
-func (cfg Config) Check() (provenance.Record, error) {
-	if err := cfg.validate(); err != nil {
+func (cfg Config) Provenance() (provenance.Record, error) {
+	if err := cfg.withDefaults().validate(); err != nil {
 		return provenance.Record{}, err
 	}
 	return cfg.Objective.Terms().provenance(cfg.authors())
@@ -91,10 +91,10 @@ func (cfg Config) validate() error {
 		return fmt.Errorf("the numbers of rounds and of pairs must be from 1 to %d", maxRounds)
 	case cfg.Concurrency < 0 || t.FlatRounds < 0:
 		return errors.New("the concurrency and the number of flat rounds cannot be negative")
-	case !within(t.Gain, 0, 9) || !within(t.Drop, 0, 9) || !within(cmp.Or(t.LeaveAlone, 1), 1, 10):
+	case !within(*t.Gain, 0, 9) || !within(*t.Drop, 0, 9) || !within(t.LeaveAlone, 1, 10):
 		return errors.New("a gain or a drop must be from 0 to 9 points, and the score to leave alone from 1 to 10")
-	case !within(cfg.MaxGrowth, 0, math.MaxInt16):
-		return fmt.Errorf("the most growth is %v, and must be a share above 0, such as 0.5", cfg.MaxGrowth)
+	case !within(*cfg.MaxGrowth, 0, math.MaxInt16):
+		return fmt.Errorf("the most growth is %v, and must be a share of 0 or more, such as 0.5", *cfg.MaxGrowth)
 	}
 	return cfg.Objective.Terms().validate()
 }
@@ -118,8 +118,8 @@ func (cfg Config) authors() []model.Identity {
 }
 
 func (cfg Config) withDefaults() Config {
-	cfg.Rounds, cfg.Pairs, cfg.Concurrency, cfg.MaxGrowth = cmp.Or(cfg.Rounds, 3), cmp.Or(cfg.Pairs, 5), cmp.Or(cfg.Concurrency, 5), cmp.Or(cfg.MaxGrowth, 0.5)
+	cfg.Rounds, cfg.Pairs, cfg.Concurrency, cfg.MaxGrowth = cmp.Or(cfg.Rounds, 3), cmp.Or(cfg.Pairs, 5), cmp.Or(cfg.Concurrency, 5), cmp.Or(cfg.MaxGrowth, new(0.5))
 	t := &cfg.Thresholds
-	t.Gain, t.Drop, t.LeaveAlone, t.FlatRounds = cmp.Or(t.Gain, 0.5), cmp.Or(t.Drop, 1), cmp.Or(t.LeaveAlone, 8), cmp.Or(t.FlatRounds, 3)
+	t.Gain, t.Drop, t.LeaveAlone, t.FlatRounds = cmp.Or(t.Gain, new(0.5)), cmp.Or(t.Drop, new(1.0)), cmp.Or(t.LeaveAlone, 8), cmp.Or(t.FlatRounds, 3)
 	return cfg
 }

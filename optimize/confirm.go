@@ -42,6 +42,9 @@ func (s *search) conclude(ctx context.Context) (*Result, error) {
 		r.Winner, r.Change = s.best.ID, newChange(s.original.artifact, s.best.artifact, cause == nil)
 	}
 	switch r.Cause = cmp.Or(cause, s.failure, s.noUsableReply()); {
+	case r.Confirmed && r.AcrossCases != nil && r.AcrossCases.Effect != paired.Helps:
+		r.Verdict, r.Outcome, r.Cause = bto.Warn, Improved, nil
+		r.Reason = "the gain holds on fresh runs, but on too few of the held-out cases to expect it on others"
 	case r.Confirmed:
 		r.Verdict, r.Outcome, r.Cause = bto.Pass, Improved, nil
 	case r.Cause != nil:
@@ -110,7 +113,7 @@ func (s *search) confirm(ctx context.Context) (refutation string, err error) {
 	}
 	value := func(score Score) float64 { return score.Value }
 	was, is := meanOf(before, value), meanOf(after, value)
-	if !s.terms.over(is-was, s.Thresholds.Gain) {
+	if !s.terms.over(is-was, *s.Thresholds.Gain) {
 		return s.best.name() + " won its fresh pairs, but by too little", nil
 	}
 	r.Before, r.After, r.Gain, r.AcrossCases = &was, &is, new(mean(is-was)), acrossCases(before, after)

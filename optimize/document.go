@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/btokit/btokit/bto"
+	"github.com/btokit/btokit/bto/model"
 	"github.com/btokit/btokit/bto/report"
-	"github.com/btokit/btokit/judge/eval/paired"
 	"github.com/btokit/btokit/provenance"
 )
 
@@ -21,7 +21,7 @@ var evidenceMeans = map[string]string{
 
 // Document lays the result out for [report.Write].
 func (r *Result) Document() report.Document {
-	doc := report.Document{Title: "Optimization of " + r.Path, Verdict: r.Verdict, Blocks: provenanceBlocks(r.Provenance)}
+	doc := report.Document{Title: "Optimization of " + r.Path, File: r.Path, Verdict: r.Verdict, Blocks: provenanceBlocks(r.Provenance)}
 	if len(r.Log) > 0 {
 		note := fmt.Sprintf("the original scored %s; rounds: %d; stop: %s", figure(r.Baseline), r.Rounds, r.Stop)
 		doc.Sections = append(doc.Sections, report.Section{Title: "Search", Note: note, Blocks: r.logBlocks()})
@@ -43,14 +43,12 @@ func (r *Result) Document() report.Document {
 		gain = fmt.Sprintf("+%s, from %s to %s on a scale of %v to %v, over %d fresh pairs", figure(r.Gain), figure(r.Before), figure(r.After), r.Range[0], r.Range[1], len(r.Pairs))
 	}
 	if a := r.AcrossCases; a != nil {
-		if across = fmt.Sprintf("%s (p = %.2g over %d)", a.Effect, *a.PValue, a.Pairs); a.Effect != paired.Helps {
-			across += ": the gain holds on these, and may not on others"
-		}
+		across = fmt.Sprintf("%s (p = %.2g over %d)", a.Effect, *a.PValue, a.Pairs)
 	}
 	doc.Summary = []report.Block{fields(
 		report.Field{Label: "Outcome", Value: string(r.Outcome)}, report.Field{Label: "Gain", Value: gain},
 		report.Field{Label: "Across cases", Value: across}, report.Field{Label: "Evidence", Value: evidence},
-		report.Field{Label: "Reason", Value: r.Reason}, r.file(), report.Field{Label: "Usage", Value: r.Usage.String()},
+		report.Field{Label: "Reason", Value: r.Reason}, r.file(), usageField(r.Usage),
 	)}
 	return doc
 }
@@ -72,7 +70,7 @@ func (r *Result) logBlocks() []report.Block {
 
 // Document lays the pruning out for [report.Write].
 func (r *Pruning) Document() report.Document {
-	doc := report.Document{Title: "Pruning of " + r.Path, Verdict: r.Verdict, Blocks: provenanceBlocks(r.Provenance)}
+	doc := report.Document{Title: "Pruning of " + r.Path, File: r.Path, Verdict: r.Verdict, Blocks: provenanceBlocks(r.Provenance)}
 	var counts []string
 	for _, status := range []Status{Removable, Needed, Undetermined} {
 		var list report.List
@@ -97,7 +95,7 @@ func (r *Pruning) Document() report.Document {
 	doc.Summary = []report.Block{fields(
 		report.Field{Label: "Rules", Value: strings.Join(counts, ", ")}, report.Field{Label: "Saved", Value: saved},
 		report.Field{Label: "Evidence", Value: evidence}, report.Field{Label: "Reason", Value: r.Reason},
-		r.file(), report.Field{Label: "Usage", Value: r.Usage.String()},
+		r.file(), usageField(r.Usage),
 	)}
 	return doc
 }
@@ -121,6 +119,14 @@ func (c *Change) file() report.Field {
 		return report.Field{Label: "File", Value: "not changed"}
 	}
 	return report.Field{}
+}
+
+// usageField has no value for an agent or objective that reports no usage.
+func usageField(u model.Usage) report.Field {
+	if u == (model.Usage{}) {
+		return report.Field{}
+	}
+	return report.Field{Label: "Usage", Value: u.String()}
 }
 
 // fields leaves out those without a value.

@@ -38,7 +38,9 @@ func Evals(cfg eval.Config, a *bto.Artifact, heldOut ...string) (Objective, erro
 	if err != nil {
 		return nil, err
 	}
-	return ObjectiveFunc(s.terms(), func(ctx context.Context, t Trial) (Score, error) {
+	terms := s.terms()
+	terms.Effort = fmt.Sprintf("%d runs in the search, and %d in confirmation", s.runsOf(seen), s.runsOf(unseen))
+	return ObjectiveFunc(terms, func(ctx context.Context, t Trial) (Score, error) {
 		if t.Purpose == Confirm {
 			return s.score(ctx, t, unseen)
 		}
@@ -165,7 +167,7 @@ func (s *suite) run(ctx context.Context, t Trial, cases []eval.Case) (r *eval.Re
 	}
 	s.spent, s.runs = s.spent.Add(r.Usage), s.runs+r.Plan.Runs-r.Plan.Reused
 	if r.Verdict == bto.Inconclusive || r.Score == nil {
-		return nil, r.Usage, incomplete(r.Reason, r.SkippedRuns)
+		return nil, r.Usage, incomplete(r.Reason, r.Cause)
 	}
 	return r, r.Usage, nil
 }
@@ -222,10 +224,9 @@ func costLeft(most float64, spent model.Usage) (float64, error) {
 }
 
 // incomplete returns the error for a set of runs of which some are missing.
-// Results keep the cause of a skipped run as text.
-func incomplete(reason string, skipped int) error {
-	if before, after, ok := strings.Cut(reason, model.ErrBudget.Error()); ok && skipped > 0 {
-		return fmt.Errorf("%s%w%s", before, model.ErrBudget, after)
+func incomplete(reason string, cause error) error {
+	if cause != nil {
+		return cause
 	}
 	return errors.New(reason)
 }

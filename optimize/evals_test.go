@@ -94,6 +94,24 @@ func TestEvalsFindTheMissingRule(t *testing.T) {
 	}
 }
 
+func TestAGainOnFewOfTheHeldOutCasesIsAWarning(t *testing.T) {
+	all := cases(12)
+	for i := 2; i < 6; i++ {
+		all[i].Checks = all[i].Checks[:1]
+	}
+	objective, err := optimize.Evals(eval.Config{Agent: new(clerk), Cases: all, Runs: 1}, skill(t, invoices), "client-0[0-5]")
+	require.NoError(t, err)
+	var told []string
+	r := run(t, optimize.Config{
+		Operators: []optimize.Operator{editor("due", optimize.Edit{Replace: dueDate})}, Objective: objective, Rounds: 1,
+		Progress: func(e optimize.Event) { told = append(told, e.Message) },
+	})
+	assert.Equal(t, optimize.Improved, r.Outcome)
+	assert.Equal(t, bto.Warn, r.Verdict)
+	assert.Contains(t, r.Reason, "too few of the held-out cases")
+	assert.Contains(t, told[0], "one takes 6 runs in the search, and 6 in confirmation")
+}
+
 func TestEvalsRefuseBeforeAnyRun(t *testing.T) {
 	worker := new(clerk)
 	refusal := func(cases []eval.Case, heldOut ...string) error {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/btokit/btokit/bto"
 	"github.com/btokit/btokit/bto/model"
+	"github.com/btokit/btokit/optimize/internal/authors"
 	"github.com/btokit/btokit/provenance"
 )
 
@@ -29,6 +30,8 @@ type Terms struct {
 	Min, Max float64
 	// Screens says that there is a cheaper measure for the purpose [Screen].
 	Screens bool
+	// Effort, if set, says what one score takes, and is told before the first.
+	Effort string
 
 	// Judges are the models that score. No author may be among them.
 	Judges []provenance.Judge
@@ -123,12 +126,8 @@ func (t Terms) admit(s Score, purpose Purpose) error {
 }
 
 // provenance refuses a judge that is one of authors.
-func (t Terms) provenance(authors []model.Identity) (provenance.Record, error) {
-	cfg := provenance.Config{Judges: t.Judges, Aliases: t.Aliases}
-	for _, author := range authors {
-		cfg.Authors = append(cfg.Authors, provenance.Model{Name: author.Name, Family: author.Family})
-	}
-	return provenance.Check(cfg)
+func (t Terms) provenance(writers []model.Identity) (provenance.Record, error) {
+	return provenance.Check(provenance.Config{Authors: authors.Named(writers), Judges: t.Judges, Aliases: t.Aliases})
 }
 
 // mean leaves float error out of the figures that are reported.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/btokit/btokit/bto"
 	"github.com/btokit/btokit/bto/model"
+	"github.com/btokit/btokit/optimize/internal/authors"
 )
 
 // An Operator proposes a variant. It must be safe for concurrent use.
@@ -50,6 +51,9 @@ type Proposal struct {
 	Summary string      `json:"summary"`
 	Edits   []Edit      `json:"edits"`
 	Usage   model.Usage `json:"-"`
+	// Served is the name under which the model's service answered, if any. That
+	// model may not judge either.
+	Served string `json:"-"`
 }
 
 // OperatorFunc returns an Operator that calls propose.
@@ -111,14 +115,15 @@ func (p prompted) Profile() Profile {
 
 func (p prompted) Propose(ctx context.Context, b Brief) (Proposal, error) {
 	req := request(render("editor", render(p.name, nil)), render("brief", b), "edits.json")
-	proposal, usage, err := model.Ask(ctx, p.mutator, req, func(proposal Proposal) error {
+	var served string
+	proposal, usage, err := model.Ask(ctx, authors.Watch(p.mutator, &served), req, func(proposal Proposal) error {
 		if proposal.Edits != nil && len(proposal.Edits) == 0 {
 			return nil
 		}
 		_, err := locate(b.Text, proposal.Edits)
 		return err
 	})
-	proposal.Usage = usage
+	proposal.Usage, proposal.Served = usage, served
 	return proposal, err
 }
 

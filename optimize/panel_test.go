@@ -88,6 +88,19 @@ func TestTheMutatorMayNotJudge(t *testing.T) {
 	assert.Empty(t, append(writer.Requests(), member.Requests()...))
 }
 
+func TestAJudgeThatAGatewayServesAsTheMutatorScoresNoVariant(t *testing.T) {
+	writer, member := mutator(), reader("gpt-5")
+	gateway := model.Func(writer.Identity(), func(ctx context.Context, req model.Request) (model.Response, error) {
+		resp, err := writer.Complete(ctx, req)
+		resp.Model = "gpt-5-2025-08-07"
+		return resp, err
+	})
+	r := run(t, panelConfig(gateway, reader("cheap"), member))
+	assert.Equal(t, bto.Inconclusive, r.Verdict)
+	assert.Contains(t, r.Reason, "the service answered as gpt-5-2025-08-07")
+	assert.NotContains(t, promptOf(member.Requests()...), dueDate)
+}
+
 func TestAMutatorWithNothingUsable(t *testing.T) {
 	dir := t.TempDir()
 	cfg := panelConfig(answering("writer", func(string) any { return "no edits here" }), reader("cheap"), reader("member"))

@@ -17,8 +17,8 @@ import (
 	"github.com/btokit/btokit/provenance"
 )
 
-// PruneSchema names the JSON form of a [Pruning].
-const PruneSchema = "btokit/prune/v1"
+// PruningSchema names the JSON form of a [Pruning].
+const PruningSchema = "btokit/prune/v1"
 
 // PruneConfig says how to prune. Only Eval.Agent is required.
 type PruneConfig struct {
@@ -149,7 +149,7 @@ func newPruner(ctx context.Context, cfg PruneConfig, a *bto.Artifact) (p *pruner
 		return nil, err
 	}
 	p.guard.anyScore = true // a low score must not hide what a rule does
-	p.result = &Pruning{Schema: PruneSchema, Verdict: bto.Pass, Path: a.Main.Path, Margin: cfg.Margin, Cases: len(p.suite.cfg.Cases)}
+	p.result = &Pruning{Schema: PruningSchema, Verdict: bto.Pass, Path: a.Main.Path, Margin: cfg.Margin, Cases: len(p.suite.cfg.Cases)}
 	if p.result.Provenance, err = p.suite.terms().provenance(cfg.Eval.Authors); err != nil {
 		return nil, err
 	}

@@ -22,9 +22,10 @@ const (
 type Result struct {
 	Schema string `json:"schema"`
 	// Verdict is PASS for a confirmed gain or an original that is left alone,
-	// WARN if nothing beat it, and BLOCK if it has an error to mend first.
+	// WARN if nothing beat it or the gain rests on a few cases, and BLOCK if it
+	// has an error to mend first.
 	Verdict bto.Verdict `json:"verdict"`
-	// Reason explains any outcome but [Improved].
+	// Reason explains any verdict but that of a gain that passes.
 	Reason string `json:"reason,omitempty"`
 	// Cause is the error behind an INCONCLUSIVE. Test it with [errors.Is], as
 	// for [model.ErrBudget].

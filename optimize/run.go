@@ -31,9 +31,12 @@ func Run(ctx context.Context, cfg Config, a *bto.Artifact) (*Result, error) {
 	if s.blocked() {
 		return s.result, nil
 	}
-	s.guard.maxTokens = int(float64(bto.EstimateTokens(a.Main.Text)) * (1 + s.MaxGrowth))
+	s.guard.maxTokens = int(float64(bto.EstimateTokens(a.Main.Text)) * (1 + *s.MaxGrowth))
 	if m := s.guard.measured; m.Verdict == bto.Block {
 		s.tell("warning: the benchmark blocks the original (%s), and a variant is scored only if it passes", m.Reason)
+	}
+	if s.terms.Effort != "" {
+		s.tell("at most %d scores in the search and %d in confirmation; one takes %s", 1+len(s.Operators)+(s.Rounds-1)*laterVariants, 2*s.Pairs, s.terms.Effort)
 	}
 	s.tell("scoring the original (most rounds: %d; fresh pairs to confirm a winner: %d)", s.Rounds, s.Pairs)
 	if s.score(ctx, s.original) {
@@ -200,11 +203,11 @@ func (s *search) settle(entrants []*candidate, final bool) bool {
 	lead := *leader.Score - *previous.Score
 	against := fmt.Sprintf("%s against %s for %s", figure(leader.Score), figure(previous.Score), previous.name())
 	switch {
-	case s.terms.over(lead, s.Thresholds.Gain):
+	case s.terms.over(lead, *s.Thresholds.Gain):
 		leader.end(Accepted, "%s", against)
 		s.base, s.best = leader, leader
 		return true
-	case s.terms.over(-lead, s.Thresholds.Drop):
+	case s.terms.over(-lead, *s.Thresholds.Drop):
 		leader.end(RolledBack, "%s", against)
 		s.base = previous
 	case final:

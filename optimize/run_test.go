@@ -44,6 +44,13 @@ func TestThresholdEdges(t *testing.T) {
 	}
 }
 
+func TestAThresholdOfZeroIsNotTheDefault(t *testing.T) {
+	r := run(t, optimize.Config{Objective: ladder(1, 10, 5, 5.1), Rounds: 1, Thresholds: optimize.Thresholds{Gain: new(0.0)}})
+	assert.Equal(t, optimize.Improved, r.Outcome)
+	r = run(t, optimize.Config{Objective: ladder(1, 10, 5, 9), Rounds: 1, MaxGrowth: new(0.0)})
+	assert.Equal(t, []optimize.Fate{optimize.Rejected}, fates(r))
+}
+
 func TestRollbackReturnsToTheBest(t *testing.T) {
 	r := run(t, optimize.Config{Objective: ladder(1, 10, 4, 6, 5.5, 4.9, 7), Rounds: 5})
 	var bases []int
@@ -178,8 +185,8 @@ func TestRefusals(t *testing.T) {
 		"model is missing":  {Objective: objective, Operators: optimize.Operators(nil)},
 		"declare its range": {Operators: operators, Objective: ladder(0, 0, 0)},
 		"from 1 to 50":      {Operators: operators, Objective: objective, Rounds: 51},
-		"from 0 to 9":       {Operators: operators, Objective: objective, Thresholds: optimize.Thresholds{Gain: math.NaN()}},
-		"most growth":       {Operators: operators, Objective: objective, MaxGrowth: -1},
+		"from 0 to 9":       {Operators: operators, Objective: objective, Thresholds: optimize.Thresholds{Gain: new(math.NaN())}},
+		"most growth":       {Operators: operators, Objective: objective, MaxGrowth: new(-1.0)},
 	} {
 		_, err := optimize.Run(t.Context(), cfg, skill(t, invoices))
 		assert.ErrorContains(t, err, want)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/btokit/btokit/bto"
 	"github.com/btokit/btokit/bto/model"
+	"github.com/btokit/btokit/optimize/internal/authors"
 	"github.com/btokit/btokit/optimize/journal"
 )
 
@@ -54,7 +55,7 @@ func (c *candidate) end(fate Fate, format string, args ...any) {
 }
 
 func newSearch(ctx context.Context, cfg Config, a *bto.Artifact) (*search, error) {
-	record, err := cfg.Check()
+	record, err := cfg.Provenance()
 	if err != nil {
 		return nil, err
 	}
@@ -178,6 +179,9 @@ func (s *search) propose(ctx context.Context, c *candidate, op Operator, aim Wea
 
 	s.mu.Lock()
 	s.result.Usage, s.perProposal = s.result.Usage.Add(proposal.Usage), s.perProposal.max(costOf(proposal.Usage))
+	if err == nil {
+		err = s.addAuthor(proposal.Served)
+	}
 	if err != nil && !errors.Is(err, model.ErrBadReply) { // a poor answer is the mutator's own doing
 		s.noteError(fmt.Errorf("the operator %s failed: %w", c.Operator, err))
 	}
@@ -194,6 +198,18 @@ func (s *search) propose(ctx context.Context, c *candidate, op Operator, aim Wea
 			c.end(Rejected, "%v", err)
 		}
 	}
+}
+
+// addAuthor takes note of the model that really wrote a variant, and refuses
+// it if it is a judge. It needs mu.
+func (s *search) addAuthor(served string) error {
+	all := authors.With(s.authors, served)
+	record, err := s.terms.provenance(all)
+	if err != nil {
+		return fmt.Errorf("the service answered as %s: %w", served, err)
+	}
+	s.authors, s.result.Provenance = all, record
+	return nil
 }
 
 func (s *search) brief(aim Weakness) Brief {

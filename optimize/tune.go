@@ -15,6 +15,7 @@ import (
 	"github.com/btokit/btokit/bto/frontmatter"
 	"github.com/btokit/btokit/bto/model"
 	"github.com/btokit/btokit/judge/trigger"
+	"github.com/btokit/btokit/optimize/internal/authors"
 	"github.com/btokit/btokit/optimize/journal"
 )
 
@@ -105,7 +106,7 @@ func (s *search) choose(c *candidate) {
 	}
 	fate := Outranked
 	against := fmt.Sprintf("%s against %s for %s, on the held-out queries", figure(c.Score), figure(s.best.Score), s.best.name())
-	if s.terms.over(*c.Score-*s.best.Score, 0) && s.terms.over(*c.Score-*s.original.Score, s.Thresholds.Gain) {
+	if s.terms.over(*c.Score-*s.best.Score, 0) && s.terms.over(*c.Score-*s.original.Score, *s.Thresholds.Gain) {
 		fate, s.best = Accepted, c
 	}
 	c.end(fate, "%s", against)
@@ -137,7 +138,7 @@ func newTuner(cfg TuneConfig, skill *bto.Artifact) (t *tuner, err error) {
 	}
 	t = &tuner{cfg: cfg.Trigger}
 	if t.cfg.Queries == nil {
-		if t.cfg.Queries, err = trigger.Find(skill); err != nil {
+		if t.cfg.Queries, err = trigger.Load(skill); err != nil {
 			return nil, err
 		}
 	}
@@ -177,7 +178,7 @@ func (t *tuner) run(ctx context.Context, trial Trial, queries []trigger.Query) (
 			return reply, err
 		}
 		if usage, t.spent = made.Usage, t.spent.Add(made.Usage); made.Verdict == bto.Inconclusive || made.Accuracy == nil {
-			return reply, incomplete(made.Reason, made.SkippedRuns)
+			return reply, incomplete(made.Reason, made.Cause)
 		}
 		encoded, err := json.Marshal(made)
 		return model.Response{Text: string(encoded)}, err
@@ -230,13 +231,14 @@ func (t *tuner) propose(ctx context.Context, b Brief) (Proposal, error) {
 	b.Tried = t.tried
 	req := request(render("describer", nil), render("brief", b), "description.json")
 	req.Repeat, t.asked = t.asked, t.asked+1
-	reply, usage, err := model.Ask(ctx, t.mutator, req, description.check)
+	var served string
+	reply, usage, err := model.Ask(ctx, authors.Watch(t.mutator, &served), req, description.check)
 	if err != nil {
 		return Proposal{Usage: usage}, err
 	}
 	text := strings.Join(strings.Fields(reply.Text), " ")
 	t.tried = append(t.tried, Variant{Operator: "description", Summary: text, Fate: Outranked, Reason: "try another way"})
-	proposal := Proposal{Summary: text, Usage: usage}
+	proposal := Proposal{Summary: text, Usage: usage, Served: served}
 	if text == frontmatter.Parse(b.Text).Text("description") {
 		return proposal, nil
 	}

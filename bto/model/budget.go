@@ -61,6 +61,15 @@ func (b *Budget) Used() Usage {
 	return used
 }
 
+// Spend counts usage that went around the models, such as that of an agent
+// which calls its own.
+func (b *Budget) Spend(usage Usage) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.used = b.used.Add(usage)
+	b.spent = b.spent.plus(amount{usage.Calls, usage.InputTokens + usage.OutputTokens, *cmp.Or(usage.CostUSD, new(0.0))})
+}
+
 // cappedReplyTokens bounds a reply that the request leaves unbounded.
 const cappedReplyTokens = 8192
 

@@ -97,8 +97,8 @@ type Finish string
 // The ways a reply ends. An empty Finish is read as Stop.
 const (
 	Stop    Finish = "stop"
-	ToolUse Finish = "tool_use"
-	CutOff  Finish = "cut_off" // by a token limit
+	ToolUse Finish = "tool-use"
+	CutOff  Finish = "cut-off" // by a token limit
 	Refused Finish = "refused" // by the model or a content filter
 )
 

@@ -224,3 +224,14 @@ func TestWrapRefusesWhatCannotHold(t *testing.T) {
 		assert.ErrorContains(t, err, want)
 	}
 }
+
+func TestWhatIsSpentElsewhereCountsAgainstABudget(t *testing.T) {
+	budget := &model.Budget{Calls: 2}
+	m := wrap(t, always(model.Response{}), model.Config{Budget: budget})
+	budget.Spend(model.Usage{Calls: 1})
+	_, err := m.Complete(t.Context(), say("hi"))
+	require.NoError(t, err)
+	_, err = m.Complete(t.Context(), say("hi"))
+	require.ErrorIs(t, err, model.ErrBudget)
+	assert.Equal(t, 2, budget.Used().Calls)
+}

@@ -76,7 +76,7 @@ func Doctor(ctx context.Context, dir string) (*Result, error) {
 
 func run(ctx context.Context, cfg Config, dir, command string, work func(*project, context.Context) error) (*Result, error) {
 	result := &Result{
-		Schema: "btokit/pack/v1", Verdict: bto.Pass, Command: command, DryRun: cfg.DryRun,
+		Schema: Schema, Verdict: bto.Pass, Command: command, DryRun: cfg.DryRun,
 		Files: []File{}, Findings: []bto.Finding{},
 	}
 	root, err := os.OpenRoot(dir)

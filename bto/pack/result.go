@@ -8,6 +8,9 @@ import (
 	"github.com/btokit/btokit/bto/report"
 )
 
+// Schema names the JSON form of a [Result].
+const Schema = "btokit/pack/v1"
+
 // A Result is what was found in a project, and what was done there.
 type Result struct {
 	Schema  string      `json:"schema"`

@@ -1,12 +1,17 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
-	"sync/atomic"
+	"sync"
+	"time"
+
+	"github.com/alecthomas/kong"
 
 	"github.com/btokit/btokit/bto/model"
 	"github.com/btokit/btokit/judge/agent"
@@ -22,6 +27,19 @@ type agentFlags struct {
 func (f agentFlags) isProgram() bool {
 	kind, _, _ := strings.Cut(strings.TrimSpace(f.Agent), ":")
 	return kind == "exec" || kind == "claude-cli"
+}
+
+// runTimeout returns how long a run may take. A program's one reply is its whole
+// run, so --timeout stands in for --run-timeout.
+func (f agentFlags) runTimeout(line *kong.Context, ofRun, ofReply time.Duration) time.Duration {
+	if f.isProgram() && given(line, "timeout") {
+		return cmp.Or(ofRun, ofReply)
+	}
+	return ofRun
+}
+
+func given(line *kong.Context, flag string) bool {
+	return slices.ContainsFunc(line.Path, func(p *kong.Path) bool { return p.Flag != nil && p.Flag.Name == flag })
 }
 
 // openAgent returns the agent that --agent names. It starts no run.
@@ -45,7 +63,7 @@ func (f agentFlags) openAgent(m *models) (agent.Agent, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--agent: %w", err)
 	}
-	return capped(a, m.budget), nil
+	return &cappedAgent{Agent: a, budget: m.budget}, nil
 }
 
 func (f agentFlags) program(kind, name string) (agent.Agent, error) {
@@ -63,21 +81,46 @@ func (f agentFlags) program(kind, name string) (agent.Agent, error) {
 	return agent.Exec(agent.ExecConfig{Program: words[0], Args: words[1:]})
 }
 
-// capped holds a program to --max-calls and --max-tokens. It calls its model
-// itself, so the caps can only keep another run from starting.
-func capped(a agent.Agent, budget *model.Budget) agent.Agent {
-	var calls, tokens atomic.Int64
-	return agent.Func(a.Identity(), func(ctx context.Context, task agent.Task) (agent.Transcript, error) {
-		others := budget.Used()
-		switch {
-		case budget.Calls > 0 && int(calls.Add(1))+others.Calls > budget.Calls:
-			return agent.Transcript{}, fmt.Errorf("%w: the cap of %d calls is used up; raise it to go on", model.ErrBudget, budget.Calls)
-		case budget.Tokens > 0 && int(tokens.Load())+others.InputTokens+others.OutputTokens >= budget.Tokens:
-			return agent.Transcript{}, fmt.Errorf("%w: the cap of %d tokens is used up; raise it to go on", model.ErrBudget, budget.Tokens)
-		}
-		t, err := a.Run(ctx, task)
-		calls.Add(int64(max(t.Usage.Calls-1, 0)))
-		tokens.Add(int64(t.Usage.InputTokens + t.Usage.OutputTokens))
-		return t, err
-	})
+// A cappedAgent holds a program to the budget that it shares with the models.
+// It calls its model itself, so the caps can only keep another run from starting.
+type cappedAgent struct {
+	agent.Agent
+	budget *model.Budget
+
+	mu             sync.Mutex
+	running, ended int
+	spentUSD       float64
+}
+
+func (a *cappedAgent) Run(ctx context.Context, task agent.Task) (agent.Transcript, error) {
+	if err := a.admit(); err != nil {
+		return agent.Transcript{}, err
+	}
+	t, err := a.Agent.Run(ctx, task)
+	usage := t.Usage
+	usage.Calls = max(usage.Calls, 1)
+
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.budget.Spend(usage)
+	a.running, a.ended, a.spentUSD = a.running-1, a.ended+1, a.spentUSD+*cmp.Or(usage.CostUSD, new(0.0))
+	return t, err
+}
+
+func (a *cappedAgent) admit() error {
+	const rounding = 1e-9
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	caps, used := a.budget, a.budget.Used()
+	expectedUSD := float64(a.running+1) * a.spentUSD / float64(max(a.ended, 1))
+	switch {
+	case caps.Calls > 0 && used.Calls+a.running >= caps.Calls:
+		return fmt.Errorf("%w: the cap of %d calls is used up; raise it to go on", model.ErrBudget, caps.Calls)
+	case caps.Tokens > 0 && used.InputTokens+used.OutputTokens >= caps.Tokens:
+		return fmt.Errorf("%w: the cap of %d tokens is used up; raise it to go on", model.ErrBudget, caps.Tokens)
+	case caps.CostUSD > 0 && used.CostUSD != nil && *used.CostUSD+expectedUSD > caps.CostUSD+rounding:
+		return fmt.Errorf("%w: $%.4g of $%g is spent, and another run would pass the cap; raise it to go on", model.ErrBudget, *used.CostUSD, caps.CostUSD)
+	}
+	a.running++
+	return nil
 }

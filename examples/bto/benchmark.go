@@ -171,7 +171,7 @@ func (cmd *benchmarkCommand) addProbe(c *console, cfg *benchmark.Config, src bto
 		probe = model.Func(identityOf(spec), func(context.Context, model.Request) (model.Response, error) { return model.Response{}, unusable })
 	}
 	cfg.Probe.Model = probe
-	cfg.Progress = func(e benchmark.Event) { c.notef("probed %d of %d (%s)", e.Done, e.Total, models.usage()) }
+	cfg.Progress = func(e benchmark.Event) { c.notef("probed %d of %d (%s)", e.Done, e.Total, models.budget.Used()) }
 	return nil
 }
 

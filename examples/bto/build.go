@@ -38,7 +38,9 @@ func (cmd *buildCommand) Run(ctx context.Context, c *console) error {
 	r, err := cmd.build(ctx, c)
 	switch {
 	case err != nil:
-		return c.stop(ctx, cmd.outputFlags, &build.Result{Schema: build.Schema, Verdict: bto.Abort, Reason: err.Error(), Files: []build.File{}}, err)
+		return c.refuse(ctx, cmd.outputFlags, err, func(reason string) result {
+			return &build.Result{Schema: build.Schema, Verdict: bto.Abort, Reason: reason, Files: []build.File{}}
+		})
 	case r.Verdict.ExitCode() != 0:
 	case !cmd.Write && cmd.Out == "":
 		c.notef("nothing is written; --write puts a draft in .claude, and --out DIR elsewhere")

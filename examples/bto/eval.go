@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/alecthomas/kong"
@@ -15,6 +14,7 @@ import (
 	"github.com/btokit/btokit/bto"
 	"github.com/btokit/btokit/bto/config"
 	"github.com/btokit/btokit/judge/eval"
+	"github.com/btokit/btokit/judge/eval/paired"
 )
 
 type evalCommands struct {
@@ -55,23 +55,14 @@ type evalCommand struct {
 }
 
 func (cmd *evalCommand) Run(ctx context.Context, c *console, line *kong.Context) error {
-	// A program's one reply is its whole run.
-	if cmd.isProgram() && slices.ContainsFunc(line.Path, func(p *kong.Path) bool { return p.Flag != nil && p.Flag.Name == "timeout" }) {
-		cmd.RunTimeout = cmp.Or(cmd.RunTimeout, cmd.Timeout)
-	}
+	cmd.RunTimeout = cmd.runTimeout(line, cmd.RunTimeout, cmd.Timeout)
 	r, err := cmd.measure(ctx, c)
-	switch {
-	case err == nil:
-		return c.print(cmd.outputFlags, r, r.Verdict)
-	case ctx.Err() != nil && cmd.Journal != "":
-		return errors.New("interrupted; run the same command again to resume")
-	case errors.Is(err, eval.ErrNoJudge):
-		err = fmt.Errorf("%w; give one with --judge, such as --judge anthropic:NAME", err)
+	if err != nil {
+		return c.refuse(ctx, cmd.outputFlags, err, func(reason string) result {
+			return &eval.Result{Schema: eval.Schema, Verdict: bto.Abort, Reason: reason, Path: cmd.Path, Effect: paired.NoEvidence, Cases: []eval.CaseResult{}}
+		})
 	}
-	if cmd.Format != "text" {
-		err = errors.Join(err, c.print(cmd.outputFlags, eval.Aborted(cmd.Path, err), bto.Abort))
-	}
-	return err
+	return c.print(cmd.outputFlags, r, r.Verdict)
 }
 
 func (cmd *evalCommand) measure(ctx context.Context, c *console) (*eval.Result, error) {
@@ -80,11 +71,11 @@ func (cmd *evalCommand) measure(ctx context.Context, c *console) (*eval.Result, 
 		LengthControl: cmd.LengthControl, SkillOnly: cmd.SkillOnly, Compare: cmd.Compare, Aliases: cmd.Alias,
 		Threshold: &cmd.Threshold, MinLift: cmd.MinLift, MaxCostUSD: cmd.MaxCostUSD, MaxRuns: cmd.MaxRuns,
 		Concurrency: cmd.Concurrency, Journal: cmd.Journal, Restart: cmd.Restart, Workspace: cmd.Workspace,
-		Progress: func(p eval.Progress) {
+		Progress: func(p eval.Event) {
 			switch {
 			case p.Run == nil && p.Plan.Reused > 0:
 				c.notef("%s (--restart discards the journal)", p)
-			case p.Run == nil || p.Run.Status != eval.NotRun:
+			case p.Run == nil || p.Run.Status != eval.Skipped:
 				c.notef("%s", p)
 			}
 		},

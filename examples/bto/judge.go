@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -104,13 +103,10 @@ func (f panelFlags) config(c *console, models *models, file config.Models) (judg
 		cfg.Tools[tool] = func(context.Context, *bto.Artifact) (string, error) { return bto.Decode(text), nil }
 	}
 	cfg.Progress = func(e judge.Event) {
-		switch {
-		case e.Seat == "":
+		if e.Seat == "" {
 			c.notef("%s", e.Message)
-		case e.Usage == model.Usage{}:
-			c.notef("%s: %s", e.Seat, e.Message)
-		default:
-			c.notef("%s: %s (so far %s)", e.Seat, e.Message, models.usage())
+		} else {
+			c.notef("%s: %s (so far %s)", e.Seat, e.Message, e.Usage)
 		}
 	}
 	return cfg, nil
@@ -128,15 +124,17 @@ type testCommand struct {
 }
 
 func (cmd *testCommand) Run(ctx context.Context, c *console) error {
-	result, err := cmd.test(ctx, c)
+	r, err := cmd.test(ctx, c)
 	if err != nil {
-		return c.refuseInJSON(cmd.outputFlags, &judge.Result{Schema: judge.Schema, Verdict: bto.Abort, Reason: err.Error(), Path: cmd.Path}, err)
+		return c.refuse(ctx, cmd.outputFlags, err, func(reason string) result {
+			return &judge.Result{Schema: judge.Schema, Verdict: bto.Abort, Reason: reason, Path: cmd.Path}
+		})
 	}
 	// The scores are paid for, so they are printed whatever becomes of their record.
-	if err := cmd.attest(ctx, c, result); err != nil {
+	if err := cmd.attest(ctx, c, r); err != nil {
 		c.notef("warning: the attestations were not kept: %v; --attest-dir names another folder", err)
 	}
-	return c.print(cmd.outputFlags, result, result.Verdict)
+	return c.print(cmd.outputFlags, r, r.Verdict)
 }
 
 func (cmd *testCommand) test(ctx context.Context, c *console) (*judge.Result, error) {
@@ -192,14 +190,6 @@ func (cmd *testCommand) attest(ctx context.Context, c *console, result *judge.Re
 	return err
 }
 
-// refuseInJSON returns err, after it has given a program that asked for JSON something to read.
-func (c *console) refuseInJSON(flags outputFlags, refusal result, err error) error {
-	if flags.Format != "json" {
-		return err
-	}
-	return errors.Join(err, c.print(flags, refusal, bto.Abort))
-}
-
 type compareCommand struct {
 	First    string `arg:"" help:"An artifact."`
 	Second   string `arg:"" help:"Another of the same kind."`
@@ -213,7 +203,9 @@ type compareCommand struct {
 func (cmd *compareCommand) Run(ctx context.Context, c *console) error {
 	comparison, err := cmd.compare(ctx, c)
 	if err != nil {
-		return c.refuseInJSON(cmd.outputFlags, &judge.Comparison{Schema: judge.CompareSchema, Verdict: bto.Abort, Reason: err.Error()}, err)
+		return c.refuse(ctx, cmd.outputFlags, err, func(reason string) result {
+			return &judge.Comparison{Schema: judge.ComparisonSchema, Verdict: bto.Abort, Reason: reason}
+		})
 	}
 	return c.print(cmd.outputFlags, comparison, comparison.Verdict)
 }

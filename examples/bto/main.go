@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -45,7 +46,12 @@ func main() {
 }
 
 func run(args []string) int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// Agents run in process groups of their own, so a closed terminal would not end them.
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signals = append(signals, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), signals...)
 	defer stop()
 
 	c := &console{stdout: os.Stdout, stderr: os.Stderr, verdict: bto.Pass}
@@ -61,6 +67,9 @@ func run(args []string) int {
 		err = fmt.Errorf("%w (see bto --help)", err)
 	} else {
 		err = command.Run()
+	}
+	if errors.Is(err, context.Canceled) {
+		err = errInterrupted
 	}
 	if err != nil {
 		c.notef("bto: %v", err)

@@ -6,9 +6,12 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 )
 
 var update = flag.Bool("update", false, "rewrite the expected output in the scripts")
@@ -51,5 +54,19 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 	}
 	if strconv.Itoa(status) != args[0] {
 		ts.Fatalf("exit status %d, want %s", status, args[0])
+	}
+}
+
+func TestARefusalIsAResultInEveryFormat(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for _, command := range []string{
+		"test absent", "compare --judge openai:j absent absent", "eval absent", "trigger absent", "optimize absent", "optimize --prune --agent exec:sh absent",
+		"build something", "run absent", "witness verify", "witness add test absent", "init --dir absent",
+	} {
+		for _, format := range []string{"json", "markdown", "html", "sarif", "junit", "github"} {
+			out, err := exec.CommandContext(t.Context(), "bto", append(strings.Fields(command), "--format", format)...).Output()
+			require.EqualError(t, err, "exit status 2", command)
+			assert.Contains(t, string(out), "ABORT", "%s --format %s", command, format)
+		}
 	}
 }

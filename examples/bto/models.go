@@ -19,7 +19,7 @@ import (
 
 // modelFlags are the flags of every command that calls models.
 type modelFlags struct {
-	MaxCostUSD    float64       `group:"Models" name:"max-cost-usd" placeholder:"USD" help:"Stop before spending more than this. Needs a --price for each model."`
+	MaxCostUSD    float64       `group:"Models" name:"max-cost-usd" placeholder:"USD" help:"Stop before spending more than this. Each model needs a --price; claude-cli: and exec: agents report their own cost."`
 	MaxCalls      int           `group:"Models" placeholder:"N" help:"Stop after this many calls, retries included."`
 	MaxTokens     int           `group:"Models" placeholder:"N" help:"Stop before using more tokens than this, over all calls."`
 	Price         []string      `group:"Models" sep:"none" placeholder:"NAME=IN,OUT" help:"A model's price in dollars for a million input and output tokens. Without NAME=, that of all other models. Repeatable."`
@@ -157,32 +157,10 @@ func (m *models) access(s spec) (base, key string, err error) {
 
 func (m *models) notify(note string) { m.console.notef("%s", note) }
 
-// usage words what has been used so far, for a line of progress.
-func (m *models) usage() string {
-	u := m.budget.Used()
-	text := fmt.Sprintf("%d calls", u.Calls)
-	if u.Calls == 1 {
-		text = "1 call"
-	}
-	if u.Cached > 0 {
-		text += fmt.Sprintf(" and %d from the cache", u.Cached)
-	}
-	if u.InputTokens+u.OutputTokens > 0 {
-		text += fmt.Sprintf(", %d tokens in and %d out", u.InputTokens, u.OutputTokens)
-	}
-	switch {
-	case u.CostUSD != nil:
-		text += fmt.Sprintf(", $%.4f", *u.CostUSD)
-	case u.Calls > 0:
-		text += ", cost unknown"
-	}
-	return text
-}
-
 // noteUsage writes the usage so far to standard error, if there is any.
 func (m *models) noteUsage() {
 	if u := m.budget.Used(); u.Calls+u.Cached > 0 {
-		m.console.notef("models: %s", m.usage())
+		m.console.notef("models: %s", u)
 	}
 }
 

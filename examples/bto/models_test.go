@@ -92,7 +92,7 @@ func TestAKeyGoesOnlyToItsOwnEndpoint(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, want, got, spec)
 	}
-	assert.Equal(t, "5 calls, 5000 tokens in and 500 out, cost unknown", m.usage())
+	assert.Equal(t, "5 calls, 5000 tokens in, 500 out, cost unknown", m.budget.Used().String())
 }
 
 func TestSeatsShareABudgetAndACache(t *testing.T) {
@@ -106,7 +106,7 @@ func TestSeatsShareABudgetAndACache(t *testing.T) {
 	_, err = callSeat(t, m, "openai:c"+at)
 	require.ErrorIs(t, err, model.ErrBudget)
 	m.noteUsage()
-	assert.Equal(t, "models: 2 calls and 1 from the cache, 2000 tokens in and 200 out, $0.0055\n", m.console.stderr.(*strings.Builder).String())
+	assert.Equal(t, "models: 2 calls and 1 from the cache, 2000 tokens in, 200 out, $0.0055\n", m.console.stderr.(*strings.Builder).String())
 
 	m, err = openModels(t, "--cache", cache, "--replay")
 	require.NoError(t, err)

@@ -31,17 +31,22 @@ type searchFlags struct {
 	Operator   []string `group:"Search" placeholder:"NAME" help:"Use only these of rephrase, restructure, add-constraints, simplify and specialize."`
 	Rounds     int      `group:"Search" placeholder:"N" help:"The most rounds (default 3, or 5 rewrites with --tune)."`
 	Pairs      int      `group:"Search" placeholder:"N" help:"The fresh pairs that the winner must win (default 5)."`
-	MinGain    float64  `group:"Search" placeholder:"POINTS" help:"Accept a gain over this, on a scale of 1 to 10 (default 0.5)."`
-	LeaveAlone float64  `group:"Search" placeholder:"SCORE" help:"Leave alone an original that scores over this, on a scale of 1 to 10 (default 8)."`
-	MaxGrowth  float64  `group:"Search" placeholder:"SHARE" help:"Reject a variant that is longer by more than this share (default 0.5)."`
+	MinGain    *float64 `group:"Search" placeholder:"POINTS" help:"Accept a gain over this, on a scale of 1 to 10 (default 0.5)."`
+	LeaveAlone *float64 `group:"Search" placeholder:"SCORE" help:"Leave alone an original that scores over this, on a scale of 1 to 10 (default 8)."`
+	MaxGrowth  *float64 `group:"Search" placeholder:"SHARE" help:"Reject a variant that is longer by more than this share (default 0.5)."`
 	Restart    bool     `group:"Search" help:"Discard what an unfinished run left in the journal, and start afresh."`
 }
 
 // config has no operators if neither the flags nor file name a mutator.
 func (f searchFlags) config(c *console, models *models, file config.Models) (optimize.Config, error) {
 	cfg := optimize.Config{
-		Rounds: f.Rounds, Pairs: f.Pairs, MaxGrowth: f.MaxGrowth, Thresholds: optimize.Thresholds{Gain: f.MinGain, LeaveAlone: f.LeaveAlone},
+		Rounds: f.Rounds, Pairs: f.Pairs, MaxGrowth: f.MaxGrowth, Thresholds: optimize.Thresholds{Gain: f.MinGain},
 		Budget: models.budget, Restart: f.Restart, Progress: func(e optimize.Event) { c.notef("%s", e.Message) },
+	}
+	if f.LeaveAlone != nil {
+		if cfg.Thresholds.LeaveAlone = *f.LeaveAlone; *f.LeaveAlone == 0 {
+			return cfg, errors.New("--leave-alone takes a score from 1 to 10; with 10, nothing is left alone")
+		}
 	}
 	spec := cmp.Or(f.Mutator, file.Mutator)
 	if spec == "" {
@@ -108,16 +113,14 @@ func (cmd *optimizeCommand) Validate() error {
 		return errors.New("--margin and --line need --prune")
 	case cmd.Tune && onCases:
 		return errors.New("--tune runs trigger queries, so the flags for eval cases do not apply; --max-calls caps it")
-	case (cmd.Tune || cmd.Prune) && (len(cmd.Operator)+len(cmd.HeldOut) > 0 || cmd.MinGain != 0 || cmd.LeaveAlone != 0 || cmd.MaxGrowth != 0):
+	case (cmd.Tune || cmd.Prune) && (len(cmd.Operator)+len(cmd.HeldOut) > 0 || cmp.Or(cmd.MinGain, cmd.LeaveAlone, cmd.MaxGrowth) != nil):
 		return errors.New("--operator, --held-out, --min-gain, --leave-alone and --max-growth do not apply to --tune or --prune")
 	}
 	return nil
 }
 
 func (cmd *optimizeCommand) Run(ctx context.Context, c *console, line *kong.Context) error {
-	if cmd.isProgram() && slices.ContainsFunc(line.Path, func(p *kong.Path) bool { return p.Flag != nil && p.Flag.Name == "timeout" }) {
-		cmd.RunTimeout = cmp.Or(cmd.RunTimeout, cmd.Timeout) // a program's one reply is its whole run
-	}
+	cmd.RunTimeout = cmd.runTimeout(line, cmd.RunTimeout, cmd.Timeout)
 	job, err := cmd.prepare(ctx, c)
 	if cmd.Prune {
 		var r *optimize.Pruning
@@ -125,8 +128,9 @@ func (cmd *optimizeCommand) Run(ctx context.Context, c *console, line *kong.Cont
 			r, err = job.prune(ctx)
 		}
 		if err != nil {
-			refusal := &optimize.Pruning{Schema: optimize.PruneSchema, Verdict: bto.Abort, Reason: err.Error(), Path: cmd.Path, Rules: []optimize.Rule{}}
-			return c.stop(ctx, cmd.outputFlags, refusal, err)
+			return c.refuse(ctx, cmd.outputFlags, err, func(reason string) result {
+				return &optimize.Pruning{Schema: optimize.PruningSchema, Verdict: bto.Abort, Reason: reason, Path: cmd.Path, Rules: []optimize.Rule{}}
+			})
 		}
 		cmd.write(c, &r.Change, &r.Verdict, &r.Reason)
 		return c.print(cmd.outputFlags, r, r.Verdict)
@@ -136,8 +140,9 @@ func (cmd *optimizeCommand) Run(ctx context.Context, c *console, line *kong.Cont
 		r, err = job.improve(ctx)
 	}
 	if err != nil {
-		refusal := &optimize.Result{Schema: optimize.Schema, Verdict: bto.Abort, Reason: err.Error(), Path: cmd.Path, Pairs: []optimize.Pair{}, Log: []optimize.Variant{}}
-		return c.stop(ctx, cmd.outputFlags, refusal, err)
+		return c.refuse(ctx, cmd.outputFlags, err, func(reason string) result {
+			return &optimize.Result{Schema: optimize.Schema, Verdict: bto.Abort, Reason: reason, Path: cmd.Path, Pairs: []optimize.Pair{}, Log: []optimize.Variant{}}
+		})
 	}
 	cmd.write(c, &r.Change, &r.Verdict, &r.Reason)
 	return c.print(cmd.outputFlags, r, r.Verdict)
@@ -157,17 +162,6 @@ func (cmd *optimizeCommand) write(c *console, change *optimize.Change, verdict *
 	case cmd.Write:
 		c.notef("the file is not changed: %v", optimize.ErrUnconfirmed)
 	}
-}
-
-// stop ends a command that was refused or interrupted.
-func (c *console) stop(ctx context.Context, flags outputFlags, refusal result, err error) error {
-	switch {
-	case ctx.Err() != nil:
-		return errors.New("interrupted, with no artifact changed; run the same command again to go on")
-	case errors.Is(err, eval.ErrNoJudge):
-		err = fmt.Errorf("%w; give one with --judge, such as --judge anthropic:NAME", err)
-	}
-	return c.refuseInJSON(flags, refusal, err)
 }
 
 // An optimization is the command, with what all its forms have in common.

@@ -109,9 +109,9 @@ func TestRunSurvivesSignals(t *testing.T) {
 
 func TestLooksLikePath(t *testing.T) {
 	for _, text := range []string{"tidy-csv", "skills/tidy", `.\my skill`, "навыки/счёт", "/home/me/my skills/a", "my skill/SKILL.md"} {
-		assert.True(t, looksLikePath.MatchString(text), text)
+		assert.True(t, looksLikePath(text), text)
 	}
 	for _, text := range []string{"Check backups", "检查备份能否恢复", "Review CI/CD files", "CI/CD checks for README.md", "/review command for pull requests"} {
-		assert.False(t, looksLikePath.MatchString(text), text)
+		assert.False(t, looksLikePath(text), text)
 	}
 }

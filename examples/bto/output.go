@@ -1,7 +1,9 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -12,6 +14,7 @@ import (
 	"github.com/btokit/btokit/bto"
 	"github.com/btokit/btokit/bto/config"
 	"github.com/btokit/btokit/bto/report"
+	"github.com/btokit/btokit/judge/eval"
 )
 
 type outputFlags struct {
@@ -32,6 +35,23 @@ func (c *console) print(flags outputFlags, r result, verdict bto.Verdict) error 
 	}
 	return report.Write(c.stdout, r.Document(), report.Options{Format: report.Format(flags.Format), Color: c.color()})
 }
+
+// refuse ends a command that was refused or interrupted. A program that asked
+// for any format but text still gets a result to read.
+func (c *console) refuse(ctx context.Context, flags outputFlags, err error, refusal func(reason string) result) error {
+	switch {
+	case ctx.Err() != nil:
+		err = errInterrupted
+	case errors.Is(err, eval.ErrNoJudge):
+		err = fmt.Errorf("%w; give one with --judge, such as --judge anthropic:NAME", err)
+	}
+	if flags.Format == "text" {
+		return err
+	}
+	return errors.Join(err, c.print(flags, refusal(err.Error()), bto.Abort))
+}
+
+var errInterrupted = errors.New("interrupted; run the same command again, which resumes from the journal if it keeps one")
 
 func (c *console) color() bool {
 	f, ok := c.stdout.(*os.File)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 
@@ -28,7 +29,9 @@ type pipelineCommand struct {
 func (cmd *pipelineCommand) Run(ctx context.Context, c *console) error {
 	r, err := cmd.run(ctx, c)
 	if err != nil {
-		return c.stop(ctx, cmd.outputFlags, &btokit.Result{Schema: btokit.Schema, Verdict: bto.Abort, Reason: err.Error(), Stages: []btokit.Stage{}}, err)
+		return c.refuse(ctx, cmd.outputFlags, err, func(reason string) result {
+			return &btokit.Result{Schema: btokit.Schema, Verdict: bto.Abort, Reason: reason, Stages: []btokit.Stage{}}
+		})
 	}
 	return c.print(cmd.outputFlags, r, r.Verdict)
 }
@@ -43,8 +46,8 @@ func (cmd *pipelineCommand) run(ctx context.Context, c *console) (*btokit.Result
 	if err := cmp.Or(fileErr, modelsErr); err != nil {
 		return nil, err
 	}
-	cfg := btokit.Config{Write: cmd.Write || cmd.Out != "", Restart: cmd.Restart, Progress: func(s btokit.Stage) {
-		c.notef("%s: %s", strings.ToUpper(s.Name), cmp.Or(string(s.Verdict), string(s.Status)))
+	cfg := btokit.Config{Write: cmd.Write || cmd.Out != "", Restart: cmd.Restart, Progress: func(e btokit.Event) {
+		c.notef("%s: %s", strings.ToUpper(e.Stage.Name), cmp.Or(string(e.Stage.Verdict), string(e.Stage.Status)))
 	}}
 	var buildErr, testErr, searchErr, benchmarkErr, probeErr, witnessErr error
 	if subject.Artifact == nil {
@@ -67,11 +70,18 @@ func (cmd *pipelineCommand) run(ctx context.Context, c *console) (*btokit.Result
 	return btokit.Run(ctx, cfg, subject)
 }
 
-// A mistyped path must not be built as if it were a description.
-var looksLikePath = regexp.MustCompile(`^[!-~]*$|^\S*[/\\]\S*$|^([.~]*|[A-Za-z]:|[\w.-]*skills)[/\\]\S*[/\\]|^\.+[/\\]|(?i:[/\\]skill\.md)$`)
+// One word, of a script that puts spaces between words, or the start or end of a path.
+var pathShape = regexp.MustCompile(`^[!-~\p{Latin}\p{Cyrillic}\p{Greek}]+$|^[^\s\p{Han}]*[/\\]\S*$|^([.~]*|[A-Za-z]:|[\w.-]*skills)[/\\]\S*[/\\]|^\.+[/\\]|(?i:[/\\]skill\.md)$`)
+
+// looksLikePath keeps a mistyped path from being built as if it were a description.
+func looksLikePath(text string) bool {
+	first, _, nested := strings.Cut(filepath.ToSlash(text), "/")
+	info, err := os.Stat(first)
+	return nested && err == nil && info.IsDir() || pathShape.MatchString(text)
+}
 
 func (cmd *pipelineCommand) subject() (btokit.Subject, error) {
-	if _, err := os.Lstat(cmd.Subject); err != nil && (cmd.Subject == "" || !looksLikePath.MatchString(cmd.Subject)) {
+	if _, err := os.Lstat(cmd.Subject); err != nil && !looksLikePath(cmd.Subject) {
 		return btokit.Subject{Description: cmd.Subject}, nil
 	}
 	a, err := load(cmd.Subject)

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -32,7 +33,7 @@ type triggerCommand struct {
 	MinPassRate float64       `default:"1" help:"The share of queries that must pass."`
 	Misses      string        `placeholder:"FILE" help:"Write the queries that failed to this file, as a trigger set."`
 	MaxTurns    int           `default:"10" help:"End a run after this many turns, and judge it as far as it got."`
-	RunTimeout  time.Duration `default:"600s" help:"End a run as errored after this long."`
+	RunTimeout  time.Duration `placeholder:"DURATION" help:"End a run as errored after this long (default 600s)."`
 	Concurrency int           `short:"j" default:"4" help:"Runs at once."`
 	Journal     string        `default:".bto/trigger" placeholder:"DIR" help:"Where an unfinished job keeps its runs, to resume from (default: ${default}). Empty for none."`
 	Restart     bool          `help:"Discard the runs that an unfinished job left, and start afresh."`
@@ -43,22 +44,17 @@ type triggerCommand struct {
 }
 
 func (cmd *triggerCommand) Run(ctx context.Context, c *console, line *kong.Context) error {
-	if cmd.isProgram() {
-		cmd.adaptModelFlags(c, line)
-	}
-	skills, err := loadOffered(ctx, cmd.Paths)
-	if err != nil {
-		return err
-	}
-	r, err := cmd.measure(ctx, c, skills)
-	if err != nil && ctx.Err() != nil && cmd.Journal != "" {
-		return errors.New("interrupted; run the same command again to resume")
-	}
-	if err != nil {
-		if cmd.Format != "text" && ctx.Err() == nil {
-			err = errors.Join(err, c.print(cmd.outputFlags, trigger.Aborted(err), bto.Abort))
+	cmd.RunTimeout = cmd.runTimeout(line, cmd.RunTimeout, cmd.Timeout)
+	for _, flag := range []string{"price", "cache", "rate", "max-in-flight", "key-env", "max-reply-bytes"} {
+		if cmd.isProgram() && given(line, flag) {
+			c.notef("--%s has no effect: this agent calls its model itself", flag)
 		}
-		return err
+	}
+	r, err := cmd.measure(ctx, c)
+	if err != nil {
+		return c.refuse(ctx, cmd.outputFlags, err, func(reason string) result {
+			return &trigger.Result{Schema: trigger.Schema, Verdict: bto.Abort, Reason: reason, Queries: []trigger.QueryResult{}}
+		})
 	}
 	if err := c.print(cmd.outputFlags, r, r.Verdict); err != nil {
 		return err
@@ -66,25 +62,16 @@ func (cmd *triggerCommand) Run(ctx context.Context, c *console, line *kong.Conte
 	return cmd.writeMisses(c, r)
 }
 
-// adaptModelFlags deals with the flags for model calls when the agent is a
-// program, so that none is given in vain without a word.
-func (cmd *triggerCommand) adaptModelFlags(c *console, line *kong.Context) {
-	for _, given := range line.Path {
-		if given.Flag == nil {
-			continue
-		}
-		switch given.Flag.Name {
-		case "timeout":
-			cmd.RunTimeout = cmd.Timeout // a program's one reply is its whole run
-		case "price", "cache", "rate", "max-in-flight", "key-env", "max-reply-bytes":
-			c.notef("--%s has no effect: this agent calls its model itself", given.Flag.Name)
-		}
+func (cmd *triggerCommand) measure(ctx context.Context, c *console) (*trigger.Result, error) {
+	if cmd.Runs == 0 || cmd.Threshold == 0 || cmd.MaxTurns == 0 || cmd.Concurrency == 0 {
+		return nil, errors.New("--runs, --threshold, --max-turns and --concurrency must be above 0")
 	}
-}
-
-func (cmd *triggerCommand) measure(ctx context.Context, c *console, skills []*bto.Artifact) (*trigger.Result, error) {
-	if cmd.Runs == 0 || cmd.Threshold == 0 || cmd.MinPassRate == 0 || cmd.MaxTurns == 0 || cmd.RunTimeout == 0 || cmd.Concurrency == 0 {
-		return nil, errors.New("--runs, --threshold, --min-pass-rate, --max-turns, --run-timeout and --concurrency must be above 0")
+	skills, err := loadOffered(ctx, cmd.Paths)
+	if err != nil {
+		return nil, err
+	}
+	if err := cmd.keepsInputs(skills); err != nil {
+		return nil, err
 	}
 	queries, err := cmd.loadQueries(skills)
 	if err != nil {
@@ -99,13 +86,13 @@ func (cmd *triggerCommand) measure(ctx context.Context, c *console, skills []*bt
 		return nil, err
 	}
 	return trigger.Run(ctx, trigger.Config{
-		Agent: a, Queries: queries, Runs: cmd.Runs, Threshold: cmd.Threshold, MinPassRate: cmd.MinPassRate,
+		Agent: a, Queries: queries, Runs: cmd.Runs, Threshold: cmd.Threshold, MinPassRate: &cmd.MinPassRate,
 		MaxTurns: cmd.MaxTurns, Timeout: cmd.RunTimeout, Concurrency: cmd.Concurrency, MaxCostUSD: cmd.MaxCostUSD,
 		Journal: cmd.Journal, Restart: cmd.Restart,
-		Progress: func(p trigger.Progress) {
+		Progress: func(p trigger.Event) {
 			switch {
-			case p.Query == "" && p.Resumed > 0:
-				c.notef("%d runs on %s; %d are resumed from %s", p.Total, a.Identity(), p.Resumed, cmd.Journal)
+			case p.Query == "" && p.Reused > 0:
+				c.notef("%d runs on %s; %d are resumed from %s", p.Total, a.Identity(), p.Reused, cmd.Journal)
 			case p.Query == "":
 				c.notef("%d runs on %s", p.Total, a.Identity())
 			case p.Error != "":
@@ -119,7 +106,7 @@ func (cmd *triggerCommand) measure(ctx context.Context, c *console, skills []*bt
 
 func (cmd *triggerCommand) loadQueries(skills []*bto.Artifact) ([]trigger.Query, error) {
 	if cmd.Queries == "" {
-		queries, err := trigger.Find(skills...)
+		queries, err := trigger.Load(skills...)
 		if errors.Is(err, trigger.ErrNoQueries) {
 			err = fmt.Errorf("%w, or give --queries FILE", err)
 		}
@@ -129,11 +116,28 @@ func (cmd *triggerCommand) loadQueries(skills []*bto.Artifact) ([]trigger.Query,
 	if err != nil {
 		return nil, err
 	}
-	return trigger.Load(src)
+	return trigger.LoadFrom(src)
 }
 
-// writeMisses leaves the file alone unless every query was judged, since it
-// may be the very set that was run.
+// keepsInputs refuses a --misses that would replace the queries or a file of a skill.
+func (cmd *triggerCommand) keepsInputs(skills []*bto.Artifact) error {
+	target, _ := os.Stat(cmd.Misses) // nil for a new file
+	inputs := []string{cmd.Queries}
+	for _, a := range skills {
+		inputs = append(inputs, a.Source.DiskPath())
+		for _, f := range a.Files {
+			inputs = append(inputs, a.Source.Join("../"+f.Name).DiskPath())
+		}
+	}
+	for _, name := range inputs {
+		if input, err := os.Stat(name); err == nil && target != nil && os.SameFile(input, target) {
+			return fmt.Errorf("--misses %s would replace an input of this run; name another file", cmd.Misses)
+		}
+	}
+	return nil
+}
+
+// writeMisses leaves the file alone unless every query was judged.
 func (cmd *triggerCommand) writeMisses(c *console, r *trigger.Result) error {
 	if cmd.Misses == "" {
 		return nil
@@ -176,7 +180,7 @@ func loadOffered(ctx context.Context, paths []string) ([]*bto.Artifact, error) {
 		isSkill := func(a *bto.Artifact) bool { return a.Kind == bto.Skill }
 		hasSkills := slices.ContainsFunc(found, isSkill)
 		for _, a := range found {
-			again := slices.ContainsFunc(offered, func(b *bto.Artifact) bool { return b.Source.Path == a.Source.Path })
+			again := slices.ContainsFunc(offered, func(b *bto.Artifact) bool { return b.Source.DiskPath() == a.Source.DiskPath() })
 			if !again && (isSkill(a) || !hasSkills) {
 				offered = append(offered, a)
 			}

@@ -64,7 +64,7 @@ func (cmd *witnessAdd) Run(ctx context.Context, c *console, w *witnessCommand) e
 		records, err = witness.Add(ctx, cfg, cmd.Phase, files...)
 	}
 	if err != nil {
-		return c.refuseWitness(cmd.outputFlags, witnessAddSchema, err)
+		return c.refuseWitness(ctx, cmd.outputFlags, witnessAddSchema, err)
 	}
 	return c.print(cmd.outputFlags, witnessAdded{Schema: witnessAddSchema, Verdict: bto.Pass, Records: records}, bto.Pass)
 }
@@ -79,6 +79,9 @@ type witnessAdded struct {
 }
 
 func (r witnessAdded) Document() report.Document {
+	if r.Verdict == bto.Abort {
+		return report.Document{Title: "Witness", Verdict: r.Verdict, Summary: []report.Block{report.Fields{{Label: "Reason", Value: r.Reason}}}}
+	}
 	table := report.Table{Header: []string{"Record", "Phase", "File", "Hash"}}
 	for _, record := range r.Records {
 		table.Rows = append(table.Rows, []string{strconv.Itoa(record.Sequence), record.Phase, record.Artifact, record.Hash})
@@ -86,8 +89,10 @@ func (r witnessAdded) Document() report.Document {
 	return report.Document{Title: "Recorded in " + witness.ChainFile, Blocks: []report.Block{table}}
 }
 
-func (c *console) refuseWitness(flags outputFlags, schema string, err error) error {
-	return c.refuseInJSON(flags, witnessAdded{Schema: schema, Verdict: bto.Abort, Reason: err.Error(), Records: []witness.Record{}}, err)
+func (c *console) refuseWitness(ctx context.Context, flags outputFlags, schema string, err error) error {
+	return c.refuse(ctx, flags, err, func(reason string) result {
+		return witnessAdded{Schema: schema, Verdict: bto.Abort, Reason: reason, Records: []witness.Record{}}
+	})
 }
 
 type witnessVerify struct {
@@ -102,11 +107,11 @@ func (cmd *witnessVerify) Run(ctx context.Context, c *console, w *witnessCommand
 		cfg.Checkpoint, err = cmd.checkpoint()
 	}
 	if err != nil {
-		return c.refuseWitness(cmd.outputFlags, witness.Schema, err)
+		return c.refuseWitness(ctx, cmd.outputFlags, witness.Schema, err)
 	}
 	result, err := witness.Verify(ctx, cfg)
 	if err != nil {
-		return c.refuseWitness(cmd.outputFlags, witness.Schema, err)
+		return c.refuseWitness(ctx, cmd.outputFlags, witness.Schema, err)
 	}
 	return c.print(cmd.outputFlags, witnessReport{result}, bto.Verdict(result.Verdict))
 }

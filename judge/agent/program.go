@@ -14,7 +14,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/btokit/btokit/judge/internal/proctree"
 )
@@ -98,7 +97,7 @@ func runProgram(ctx context.Context, argv, env []string, task Task) (Transcript,
 	start := time.Now()
 	exit := proctree.Run(ctx, cmd)
 	keys := keysIn(cmd.Env)
-	t, err := parseOutput(keys.Replace(stdout.text.String()))
+	t, err := parseOutput(keys.hide(stdout.text.String()))
 	t.Duration = time.Since(start)
 
 	status, exited := errors.AsType[*exec.ExitError](exit)
@@ -111,32 +110,13 @@ func runProgram(ctx context.Context, argv, env []string, task Task) (Transcript,
 	default:
 		err = fmt.Errorf("%s failed: %w%s", filepath.Base(argv[0]), exit, stderr.quote(keys))
 	}
+	if err == nil {
+		err = keys.hideInFiles(task.Dir)
+	}
 	if err != nil {
 		return t.failed(err)
 	}
 	return t, nil
-}
-
-// keysIn returns a replacer that takes the keys of env out of a program's
-// output, which goes into reports and before judges.
-func keysIn(env []string) *strings.Replacer {
-	const shortestKey = 8
-	var pairs []string
-	for _, entry := range env {
-		name, value, _ := strings.Cut(entry, "=")
-		// A password such as "postgres" is also a word that an answer may need.
-		isWord := len(value) < 2*shortestKey && !strings.ContainsFunc(value, func(r rune) bool { return !unicode.IsLetter(r) })
-		if isSecret(name) && len(value) >= shortestKey && !isWord {
-			pairs = append(pairs, value, "["+name+"]")
-		}
-	}
-	return strings.NewReplacer(pairs...)
-}
-
-func isSecret(variable string) bool {
-	return slices.ContainsFunc([]string{"API_KEY", "ACCESS_KEY", "SECRET_KEY", "_TOKEN", "_SECRET", "_PASSWORD", "_HEADERS"}, func(suffix string) bool {
-		return strings.HasSuffix(strings.ToUpper(variable), suffix)
-	})
 }
 
 // boundedOutput ends the run that writes too much to it.
@@ -164,9 +144,9 @@ func (t *tail) Write(p []byte) (int, error) {
 }
 
 // quote returns the last lines as the end of a message.
-func (t *tail) quote(keys *strings.Replacer) string {
+func (t *tail) quote(keys keys) string {
 	const shownLines = 3
-	lines := strings.Split(strings.TrimSpace(strings.ToValidUTF8(keys.Replace(string(t.last)), "")), "\n")
+	lines := strings.Split(strings.TrimSpace(strings.ToValidUTF8(keys.hide(string(t.last)), "")), "\n")
 	if text := excerpt(strings.Join(lines[max(len(lines)-shownLines, 0):], " ")); text != "" {
 		return ": " + text
 	}

@@ -87,6 +87,17 @@ func TestKeysDoNotReachTheTranscript(t *testing.T) {
 	require.ErrorContains(t, err, "bad [SOME_API_KEY]")
 }
 
+func TestKeysDoNotStayInTheFilesOfARun(t *testing.T) {
+	task, elsewhere := newTask(t), filepath.Join(t.TempDir(), "credentials")
+	_, err := execAgent(t, `echo "$SOME_API_KEY" >`+elsewhere+`; mkdir a; ln `+elsewhere+` a/env.txt`, "SOME_API_KEY=sk-0123456789").Run(t.Context(), task)
+	require.NoError(t, err)
+	for name, want := range map[string]string{filepath.Join(task.Dir, "a", "env.txt"): "[SOME_API_KEY]\n", elsewhere: "sk-0123456789\n"} {
+		content, err := os.ReadFile(name)
+		require.NoError(t, err)
+		assert.Equal(t, want, string(content))
+	}
+}
+
 func TestExecIdentityCoversTheScriptOfAnInterpreter(t *testing.T) {
 	cfg := agent.ExecConfig{Program: "sh", Args: []string{script(t, "echo one")}}
 	first, err := agent.Exec(cfg)

@@ -55,12 +55,19 @@ func parseOutput(output string) (Transcript, error) {
 		}
 	}
 	switch {
-	case p.isStream:
+	case p.isStream && (p.opened || startsOrEndsInJSON(output)):
 		return p.finish()
 	case len(output) > maxAnswerBytes:
 		return Transcript{}.failed(fmt.Errorf("the agent's answer is over the limit of %d MiB", maxAnswerBytes>>20))
 	}
 	return Transcript{Answer: strings.TrimSpace(output), AnswerOnly: true, Ending: Completed}, nil
+}
+
+// startsOrEndsInJSON tells a stream from an answer that quotes an event.
+func startsOrEndsInJSON(output string) bool {
+	output = strings.TrimSpace(output)
+	lastLine := output[strings.LastIndexByte(output, '\n')+1:]
+	return strings.HasPrefix(output, "{") || strings.HasPrefix(strings.TrimSpace(lastLine), "{")
 }
 
 // failed marks t as errored, and returns it with err.
@@ -73,6 +80,7 @@ type parser struct {
 	Transcript
 	events   bytes.Buffer
 	isStream bool
+	opened   bool            // by an init event
 	calls    map[string]int  // a call's ID to its step
 	messages map[string]bool // the IDs of the model's replies
 	lastText string
@@ -100,7 +108,7 @@ func (p *parser) line(line []byte) error {
 	p.events.WriteByte('\n')
 	switch {
 	case head.Type == "system" && head.Subtype == "init":
-		p.isStream, p.Model = true, cmp.Or(p.Model, string(head.Model))
+		p.isStream, p.opened, p.Model = true, true, cmp.Or(p.Model, string(head.Model))
 	case (head.Type == "assistant" || head.Type == "user") && bytes.HasPrefix(head.Message, []byte("{")):
 		p.isStream = true
 		return p.message(head.Type == "assistant", line)

@@ -119,7 +119,8 @@ func TestParseStreamTakesTotalsFromTheLastResult(t *testing.T) {
 }
 
 func TestParseStreamTakesOtherOutputAsTheAnswer(t *testing.T) {
-	for _, text := range []string{"", "two\nlines", `{"type":"user","name":"Ada"}`, `{"type":"result","value":3}`, "{\"type\": \"object\",\n\"a\": 1}"} {
+	for _, text := range []string{"", "two\nlines", `{"type":"user","name":"Ada"}`, `{"type":"result","value":3}`, "{\"type\": \"object\",\n\"a\": 1}",
+		"An event looks like this:\n" + `{"type":"result","subtype":"success","result":"x"}` + "\nThat is all."} {
 		got, err := agent.ParseStream(strings.NewReader(text + "\n"))
 		require.NoError(t, err)
 		assert.Equal(t, agent.Transcript{Answer: text, AnswerOnly: true, Ending: agent.Completed}, got)

@@ -45,7 +45,7 @@ type Ending string
 // The ways a run ends. An empty Ending is read as Completed.
 const (
 	Completed  Ending = "completed"
-	OutOfTurns Ending = "out_of_turns" // the agent's own doing, so it is graded
+	OutOfTurns Ending = "out-of-turns" // the agent's own doing, so it is graded
 	Errored    Ending = "errored"      // the machinery's doing, so it is in no rate
 )
 

@@ -31,7 +31,7 @@ func runWordy(tb testing.TB, cases, concurrency, size int, delay time.Duration) 
 	}}
 	var start float64
 	mustRun(tb, eval.Config{Agent: wordy, Cases: casesOf(cases, saysGood, neverLoads, loads, eval.Check{Grader: grade.Regex{Pattern: "^$"}}), Concurrency: concurrency, Journal: tb.TempDir(),
-		Progress: func(p eval.Progress) {
+		Progress: func(p eval.Event) {
 			switch p.Done {
 			case 0:
 				start = liveBytes()

@@ -84,7 +84,7 @@ func (e *evaluation) choose(ctx context.Context, t trial, withSkill, baseline st
 	if err := e.stop(nil); err != nil {
 		return Choice{}, err
 	}
-	metered := &meteredJudge{Model: e.Judge, runner: e.runner}
+	metered := &meteredJudge{Model: e.Judge, of: e}
 	cfg := judge.CompareConfig{Judge: metered, Authors: e.Authors, Aliases: e.Aliases, Repeat: t.repeat}
 	compared, err := judge.CompareTexts(ctx, cfg, e.cases[t.caseIndex].Prompt, withSkill, baseline)
 	e.mu.Lock()

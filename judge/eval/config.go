@@ -22,7 +22,7 @@ const (
 // Config says what to run, and what counts as passing. Only Agent is required.
 type Config struct {
 	Agent agent.Agent
-	// Cases default to those that [Load] finds for the artifact.
+	// Cases are what to run. If nil, they are those that [Load] finds for the artifact.
 	Cases []Case
 	// Runs and Timeout, if set, replace those of every case.
 	Runs    int
@@ -61,7 +61,8 @@ type Config struct {
 	// unless the agent, the model or the judge is another.
 	Previous *Result
 
-	// MaxCostUSD starts no run that is likely to take agent and judge past it.
+	// MaxCostUSD caps the cost of agent and judge together: a run that is
+	// expected to pass it does not start. Default: no cap.
 	MaxCostUSD float64
 	// MaxRuns refuses a plan of more runs than this, before the first.
 	MaxRuns int
@@ -69,7 +70,7 @@ type Config struct {
 	Concurrency int
 	// Progress is called once before the first run, and then after each, one
 	// call at a time.
-	Progress func(Progress)
+	Progress func(Event)
 
 	// Journal is a folder in which finished runs are kept until all are graded,
 	// so that the same call resumes after a kill, an error or a cost cap. A run
@@ -86,8 +87,8 @@ type Config struct {
 	Workspace string
 }
 
-// Progress tells how far an eval has come.
-type Progress struct {
+// An Event tells how far an eval has come.
+type Event struct {
 	Plan Plan
 	// Done counts the runs that have ended, reused ones included.
 	Done int
@@ -99,7 +100,7 @@ type Progress struct {
 }
 
 // String returns a line for a person who is watching.
-func (p Progress) String() string {
+func (p Event) String() string {
 	if p.Run == nil {
 		return p.Plan.String()
 	}
@@ -184,8 +185,7 @@ func outsideSkill(folder string, skills ...*bto.Artifact) error {
 }
 
 // provenance refuses a judge that is an author.
-func (cfg Config) provenance() (*provenance.Record, error) {
-	judge := cfg.Judge.Identity()
+func (cfg Config) provenance(judge model.Identity) (*provenance.Record, error) {
 	seats := provenance.Config{
 		Judges:  []provenance.Judge{{Seat: "Grader", Model: provenance.Model{Name: judge.Name, Family: judge.Family}}},
 		Aliases: cfg.Aliases,

@@ -35,7 +35,7 @@ func (e *evaluation) requireAllRuns(outcome *ruling) {
 		outcome.object(bto.Inconclusive, "%d of %s errored (%s)", r.ErroredRuns, count(r.Plan.Runs, "run"), r.firstError(Errored))
 	}
 	if r.SkippedRuns > 0 {
-		outcome.object(bto.Inconclusive, "%d of %s did not run (%s)", r.SkippedRuns, count(r.Plan.Runs, "run"), r.firstError(NotRun))
+		outcome.object(bto.Inconclusive, "%d of %s did not run (%s)", r.SkippedRuns, count(r.Plan.Runs, "run"), r.firstError(Skipped))
 	}
 	if r.Comparison != nil && r.Comparison.Errored > 0 {
 		outcome.object(bto.Inconclusive, "%s could not be compared", count(r.Comparison.Errored, "pair"))

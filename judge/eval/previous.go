@@ -31,8 +31,8 @@ func ParseResult(data []byte) (*Result, error) {
 		return nil, err
 	case !strings.HasPrefix(head.Schema, schemaPrefix):
 		return nil, errors.New("it is not the JSON result of an eval")
-	case head.Schema != schema:
-		return nil, fmt.Errorf("it is a %s, and this version reads %s; upgrade", head.Schema, schema)
+	case head.Schema != Schema:
+		return nil, fmt.Errorf("it is a %s, and this version reads %s; upgrade", head.Schema, Schema)
 	}
 	r := new(Result)
 	if err := decodeJSON(text, r); err != nil {

@@ -12,10 +12,10 @@ import (
 	"github.com/btokit/btokit/provenance"
 )
 
-const (
-	schemaPrefix = "btokit/eval/"
-	schema       = schemaPrefix + "v1"
-)
+// Schema names the JSON form of a [Result].
+const Schema = schemaPrefix + "v1"
+
+const schemaPrefix = "btokit/eval/"
 
 // A Result is the outcome of an eval. Scores run from 0 to 1, and one that was
 // not measured is nil.
@@ -24,6 +24,8 @@ type Result struct {
 	Verdict bto.Verdict `json:"verdict"`
 	// Reason says why the verdict is not PASS.
 	Reason string `json:"reason,omitempty"`
+	// Cause is the error that kept runs from starting. It wraps [model.ErrBudget].
+	Cause error `json:"-"`
 
 	// Effect, Delta and PValue are those of AgainstBaseline. But an artifact
 	// that beats the baseline must beat its length control too, if there is
@@ -36,7 +38,7 @@ type Result struct {
 	// Score is the mean of the cases' scores with the artifact.
 	Score *float64 `json:"score"`
 	// ErroredRuns were failed by the agent's or a grader's machinery, and
-	// SkippedRuns are those with the status [NotRun].
+	// SkippedRuns are those with the status [Skipped].
 	ErroredRuns int `json:"errored_runs"`
 	SkippedRuns int `json:"skipped_runs"`
 
@@ -70,17 +72,9 @@ type Result struct {
 
 func newResult(path string) *Result {
 	return &Result{
-		Schema: schema, Effect: paired.NoEvidence, Path: path,
+		Schema: Schema, Effect: paired.NoEvidence, Path: path,
 		Plan: Plan{Arms: []Role{}}, Models: []string{}, Notes: []string{}, Arms: []ArmResult{}, Cases: []CaseResult{},
 	}
-}
-
-// Aborted returns the result that stands for an error of [Run] or [Load], for a
-// program that must always print one.
-func Aborted(path string, cause error) *Result {
-	r := newResult(path)
-	r.Verdict, r.Reason = bto.Abort, cause.Error()
-	return r
 }
 
 func (r *Result) notef(format string, args ...any) {
@@ -193,7 +187,7 @@ type Status string
 const (
 	Graded  Status = "graded"
 	Errored Status = "errored" // the agent failed twice, or a grader could not tell
-	NotRun  Status = "not_run" // a budget stopped it, or the agent cannot run such a case
+	Skipped Status = "skipped" // a budget stopped it, or the agent cannot run such a case
 )
 
 // A RunResult is what is kept of one run. Its transcript is not.

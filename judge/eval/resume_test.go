@@ -24,7 +24,7 @@ func killAfter(t *testing.T, n int, cfg eval.Config, artifact *bto.Artifact) {
 	t.Helper()
 	ctx, kill := context.WithCancel(t.Context())
 	defer kill()
-	cfg.Agent, cfg.Concurrency, cfg.Progress = new(fakeAgent), 1, func(p eval.Progress) {
+	cfg.Agent, cfg.Concurrency, cfg.Progress = new(fakeAgent), 1, func(p eval.Event) {
 		if p.Done == n {
 			kill()
 		}

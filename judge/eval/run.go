@@ -105,7 +105,7 @@ func newEvaluation(cfg Config, artifact *bto.Artifact) (e *evaluation, err error
 	e.lay()
 	if e.asksJudge() {
 		e.result.Judge = new(cfg.Judge.Identity())
-		if e.result.Provenance, err = cfg.provenance(); err != nil {
+		if e.result.Provenance, err = cfg.provenance(cfg.Judge.Identity()); err != nil {
 			return nil, err
 		}
 	}
@@ -224,7 +224,7 @@ func (e *evaluation) stored(t trial) (record, bool) {
 func (e *evaluation) runAll(ctx context.Context) error {
 	e.done = e.result.Plan.Reused
 	if e.Progress != nil {
-		e.Progress(Progress{Plan: e.result.Plan, Done: e.done})
+		e.Progress(Event{Plan: e.result.Plan, Done: e.done})
 	}
 	if err := e.workspace.create(); err != nil {
 		return err
@@ -271,7 +271,7 @@ func (e *evaluation) report(t trial, run RunResult) {
 	}
 	e.result.Usage = e.result.Usage.Add(run.Usage).Add(run.JudgeUsage)
 	if e.done++; e.Progress != nil {
-		e.Progress(Progress{Plan: e.result.Plan, Done: e.done, Case: c.Name, Role: c.Arms[t.arm].Role, Run: &run})
+		e.Progress(Event{Plan: e.result.Plan, Done: e.done, Case: c.Name, Role: c.Arms[t.arm].Role, Run: &run})
 	}
 }
 

@@ -148,6 +148,17 @@ func TestAJudgeWithNoVerdictIsAGraderError(t *testing.T) {
 	assert.Regexp(t, `Authored by: +unknown\nJudged by: +Grader=fake.*\nCross-family:`, textOf(t, result))
 }
 
+func TestAnAuthorThatAGatewayServesAsTheJudgeGradesNothing(t *testing.T) {
+	gateway := &modeltest.Fake{Name: "house", Respond: func(model.Request) (model.Response, error) {
+		return model.Response{Text: `{"verdict":"pass"}`, Model: "gpt-5-2025-08-07"}, nil
+	}}
+	r := mustRun(t, eval.Config{Judge: gateway, Authors: []model.Identity{{Name: "gpt-5"}}, Cases: casesOf(6, judgedGood), Runs: 1}, skillOf(goodSkill))
+	assert.Equal(t, bto.Inconclusive, r.Verdict)
+	assert.Contains(t, r.Reason, "the service answered as gpt-5-2025-08-07")
+	assert.Nil(t, r.Score)
+	assert.Equal(t, paired.NoEvidence, r.Effect, "more cases would not help")
+}
+
 func TestAGraderThatCanNeverPassIsScoredAndNamed(t *testing.T) {
 	never := eval.Check{Name: "no shell", Grader: grade.ToolUsed{Call: grade.Call{Tool: "Bash"}, Max: new(0)}}
 	result := mustRun(t, eval.Config{Cases: casesOf(1, never, saysGood)}, skillOf(goodSkill))
@@ -164,7 +175,7 @@ func priced(task agent.Task) (agent.Transcript, error) {
 func TestThePlanComesFirstAndTheCapHolds(t *testing.T) {
 	a := &fakeAgent{run: priced}
 	var lines []string
-	cfg := eval.Config{Agent: a, Judge: judgeOfGood("j"), Cases: casesOf(20, judgedGood), MaxCostUSD: 1, Progress: func(p eval.Progress) {
+	cfg := eval.Config{Agent: a, Judge: judgeOfGood("j"), Cases: casesOf(20, judgedGood), MaxCostUSD: 1, Progress: func(p eval.Event) {
 		if lines = append(lines, p.String()); len(lines) == 1 {
 			assert.Zero(t, a.runs.Load())
 		}
@@ -259,7 +270,6 @@ func TestRefusalsComeBeforeAnyRun(t *testing.T) {
 		_, err := eval.Run(t.Context(), cfg, skillOf(goodSkill))
 		require.ErrorContains(t, err, want)
 		assert.Zero(t, a.runs.Load(), want)
-		assert.Contains(t, textOf(t, eval.Aborted("tidy", err)), "ABORT")
 	}
 }
 

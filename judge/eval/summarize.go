@@ -34,6 +34,7 @@ func (e *evaluation) summarize() {
 		r.SincePrevious = r.since(e.Previous)
 	}
 	r.Verdict, r.Reason = e.verdict()
+	r.Cause = e.stopped
 }
 
 func (r *Result) tallyRuns(c CaseResult) {
@@ -42,7 +43,7 @@ func (r *Result) tallyRuns(c CaseResult) {
 			switch run.Status {
 			case Errored:
 				r.ErroredRuns++
-			case NotRun:
+			case Skipped:
 				r.SkippedRuns++
 			}
 			if run.Model != "" {
@@ -114,7 +115,12 @@ func (e *evaluation) measureEffect() {
 				differences = append(differences, *d)
 			}
 		}
-		return new(testScores(differences))
+		summary := testScores(differences)
+		// More cases are no remedy for runs that failed.
+		if summary.Effect == paired.TooFewCases && e.comparableCases() >= paired.MinCases {
+			summary.Effect, summary.CasesToSettle = paired.NoEvidence, nil
+		}
+		return &summary
 	}
 	r.AgainstBaseline = test(baselineArm)
 	r.Effect, r.Delta, r.PValue = r.AgainstBaseline.Effect, r.AgainstBaseline.Delta, r.AgainstBaseline.PValue
@@ -141,6 +147,16 @@ func (e *evaluation) measureEffect() {
 	default:
 		r.Effect, r.PValue = paired.TooFewCases, control.PValue
 	}
+}
+
+// comparableCases counts the cases that give a difference if their runs succeed.
+func (e *evaluation) comparableCases() (n int) {
+	for _, c := range e.cases {
+		if c.Runs > 0 && !c.loadOnly {
+			n++
+		}
+	}
+	return n
 }
 
 // testScores keeps the interval to what a difference of two scores can be.

@@ -49,9 +49,9 @@ func (e *evaluation) perform(ctx context.Context, t trial) (record, error) {
 	case ctx.Err() != nil:
 		return r, ctx.Err()
 	case errors.Is(err, model.ErrBudget):
-		r.Run.Status, err = NotRun, e.stop(err)
+		r.Run.Status, err = Skipped, e.stop(err)
 	case errors.Is(err, agent.ErrUnsupported):
-		r.Run.Status = NotRun
+		r.Run.Status = Skipped
 	case failed:
 		r.Run.Status = Errored
 	default:
@@ -207,7 +207,7 @@ func (r *RunResult) observe(t agent.Transcript, task agent.Task) {
 // inspect grades a run while its folder still exists.
 func (e *evaluation) inspect(ctx context.Context, t trial, r *record, run grade.Run) error {
 	if e.Judge != nil {
-		judge := &meteredJudge{Model: e.Judge, runner: e.runner}
+		judge := &meteredJudge{Model: e.Judge, of: e}
 		run.Judge = judge
 		defer func() { r.Run.JudgeUsage = judge.used }()
 	}
@@ -241,10 +241,11 @@ func (e *evaluation) inspect(ctx context.Context, t trial, r *record, run grade.
 	return e.workspace.addRun(t, e.cases[t.caseIndex], r.Run, run)
 }
 
-// A meteredJudge counts what the judge costs, whichever grader asks it.
+// A meteredJudge counts what the judge costs, whichever grader asks it, and
+// refuses a reply that a gateway had an author give.
 type meteredJudge struct {
 	model.Model
-	runner *runner.Runner
+	of *evaluation
 
 	mu   sync.Mutex
 	used model.Usage
@@ -252,7 +253,12 @@ type meteredJudge struct {
 
 func (j *meteredJudge) Complete(ctx context.Context, req model.Request) (model.Response, error) {
 	resp, err := model.Func(j.Identity(), j.Model.Complete).Complete(ctx, req)
-	j.runner.Charge(resp.Usage)
+	j.of.runner.Charge(resp.Usage)
+	if err == nil && resp.Model != "" {
+		if _, conflict := j.of.provenance(model.Identity{Name: resp.Model}); conflict != nil {
+			err = fmt.Errorf("the service answered as %s: %w", resp.Model, conflict)
+		}
+	}
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	j.used = j.used.Add(resp.Usage)

@@ -42,7 +42,7 @@ func evaluate(tb testing.TB, cfg eval.Config, path string) (*eval.Result, error)
 		return nil, err
 	}
 	if cfg.Progress == nil {
-		cfg.Progress = func(p eval.Progress) {
+		cfg.Progress = func(p eval.Event) {
 			if p.Run == nil {
 				tb.Log(p)
 			}

@@ -98,7 +98,7 @@ func (r *Result) section(skill, path string) report.Section {
 		switch {
 		case q.failed():
 			word, section.Verdict = "FAIL", bto.Worst(section.Verdict, r.missVerdict())
-		case q.Pass == nil:
+		case q.Passed == nil:
 			word = "unknown"
 		}
 		counts[word]++

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/btokit/btokit/bto"
@@ -24,12 +25,12 @@ type Query struct {
 	Skill string `json:"skill,omitempty"`
 }
 
-// ErrNoQueries is wrapped by the error of [Find] when there is no trigger set.
+// ErrNoQueries is wrapped by the error of [Load] when there is no trigger set.
 var ErrNoQueries = errors.New("no trigger set found")
 
-// Load reads the trigger set at src: a JSON array of objects with "query" and
+// LoadFrom reads the trigger set at src: a JSON array of objects with "query" and
 // "should_trigger", as skill-creator writes it, and optionally "skill".
-func Load(src bto.Source) ([]Query, error) {
+func LoadFrom(src bto.Source) ([]Query, error) {
 	if src.FS == nil {
 		return nil, errors.New("the source has no FS: set one, or use bto.Locate for a path on disk")
 	}
@@ -51,17 +52,14 @@ func Load(src bto.Source) ([]Query, error) {
 // that a broken set is reported and not passed over.
 var setShape = regexp.MustCompile(`(?s)^\s*\[.*"should_trigger"`)
 
-// Find returns the queries of the trigger sets that skills bundle, each about
+// Load returns the queries of the trigger sets that skills bundle, each about
 // its own skill unless it names another. Such a set has no fixed name, so it
 // is any JSON file of that shape directly in a skill's evals folder or beside
 // its SKILL.md.
-func Find(skills ...*bto.Artifact) ([]Query, error) {
+func Load(skills ...*bto.Artifact) ([]Query, error) {
 	var queries []Query
 	for _, a := range skills {
 		for _, f := range a.Files {
-			if dir := path.Dir(f.Name); dir != "." && !strings.EqualFold(dir, "evals") || !strings.EqualFold(path.Ext(f.Name), ".json") {
-				continue
-			}
 			found, err := bundledSet(a, f)
 			if err != nil {
 				return nil, err
@@ -79,25 +77,42 @@ func Find(skills ...*bto.Artifact) ([]Query, error) {
 }
 
 func bundledSet(a *bto.Artifact, f bto.File) ([]Query, error) {
-	src := a.Source.Join("../" + f.Name)
-	if path.Dir(f.Name) == "." && f.Outside {
-		return nil, nil
+	if is, err := isSet(a, f); !is {
+		return nil, err
+	}
+	return LoadFrom(a.Source.Join("../" + f.Name))
+}
+
+// withoutSets returns the skills as an agent may see them: without the labels.
+func withoutSets(skills []*bto.Artifact) []*bto.Artifact {
+	shown := make([]*bto.Artifact, len(skills))
+	for i, a := range skills {
+		shown[i] = new(*a)
+		shown[i].Files = slices.DeleteFunc(slices.Clone(a.Files), func(f bto.File) bool {
+			is, _ := isSet(a, f) // a file that cannot be read is reported when it is installed
+			return is
+		})
+	}
+	return shown
+}
+
+func isSet(a *bto.Artifact, f bto.File) (bool, error) {
+	inPlace := path.Dir(f.Name) == "." && !f.Outside || strings.EqualFold(path.Dir(f.Name), "evals")
+	if !inPlace || !strings.EqualFold(path.Ext(f.Name), ".json") {
+		return false, nil
 	}
 	file, err := a.Open(f.Name)
 	if err != nil {
-		return nil, err
+		return false, err
 	}
 	defer file.Close()
 	// The start tells the shape, so that a large data file is no obstacle.
 	const sniffBytes = 256 << 10
 	start, err := io.ReadAll(io.LimitReader(file, sniffBytes))
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", src, err)
+		return false, fmt.Errorf("%s: %w", a.Source.Join("../"+f.Name), err)
 	}
-	if !setShape.MatchString(bto.Decode(string(start))) {
-		return nil, nil
-	}
-	return Load(src)
+	return setShape.MatchString(bto.Decode(string(start))), nil
 }
 
 func parse(text string) ([]Query, error) {

@@ -19,7 +19,7 @@ const set = `[
 {"query": "b", "should_trigger": false, "skill": "other"}]`
 
 func load(content string) ([]trigger.Query, error) {
-	return trigger.Load(bto.Source{FS: fstest.MapFS{"q.json": {Data: []byte(content)}}, Path: "q.json"})
+	return trigger.LoadFrom(bto.Source{FS: fstest.MapFS{"q.json": {Data: []byte(content)}}, Path: "q.json"})
 }
 
 func TestLoad(t *testing.T) {
@@ -50,7 +50,7 @@ func TestFindGoesByShape(t *testing.T) {
 		}
 		a, err := bto.Load(bto.Source{FS: fsys, Path: "a"})
 		require.NoError(t, err)
-		return trigger.Find(a)
+		return trigger.Load(a)
 	}
 	others := map[string]string{"evals/evals.json": `{"evals":[]}`, "evals/data.json": "[1" + strings.Repeat(" ", 3<<20), "evals/files/input.json": set, "assets/sample.json": set}
 	_, err := find(others)
@@ -78,7 +78,7 @@ func TestEveryTriggerSetOfTheCorpusLoads(t *testing.T) {
 	for _, src := range sources {
 		a, err := bto.Load(src)
 		require.NoError(t, err)
-		queries, err := trigger.Find(a)
+		queries, err := trigger.Load(a)
 		if err != nil {
 			require.ErrorIs(t, err, trigger.ErrNoQueries)
 			continue

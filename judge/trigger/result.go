@@ -6,7 +6,8 @@ import (
 	"github.com/btokit/btokit/judge/agent"
 )
 
-const schema = "btokit/trigger/v1"
+// Schema names the JSON form of a [Result].
+const Schema = "btokit/trigger/v1"
 
 // A Result says which skills loaded for which queries. Its rates count runs,
 // and leave out those that errored or never started; a rate of no runs is nil.
@@ -17,6 +18,8 @@ type Result struct {
 	Verdict bto.Verdict `json:"verdict"`
 	// Reason explains any verdict but PASS.
 	Reason string `json:"reason,omitempty"`
+	// Cause is the error that kept runs from starting. It wraps [model.ErrBudget].
+	Cause error `json:"-"`
 
 	Agent        agent.Identity `json:"agent,omitzero"`
 	RunsPerQuery int            `json:"runs_per_query"`
@@ -46,7 +49,7 @@ type Result struct {
 
 	// Ignored names what the agent could not honour.
 	Ignored []string `json:"ignored,omitempty"`
-	// Usage is what this call spent, which leaves out resumed runs.
+	// Usage is what this call spent, which leaves out reused runs.
 	Usage model.Usage `json:"usage"`
 }
 
@@ -80,8 +83,8 @@ type QueryResult struct {
 	Runs        int      `json:"runs"`
 	Triggers    int      `json:"triggers"`
 	TriggerRate *float64 `json:"trigger_rate"`
-	// Pass is nil if no run was judged.
-	Pass *bool `json:"pass"`
+	// Passed is nil if no run was judged.
+	Passed *bool `json:"passed"`
 	// Loaded counts the runs in which each skill loaded.
 	Loaded map[string]int `json:"loaded"`
 	// Errors holds the cause of each errored run.
@@ -96,15 +99,8 @@ type Cell struct {
 	Runs   int    `json:"runs"`
 }
 
-// Aborted returns the result that reports err, a refusal by [Run], [Load] or [Find].
-func Aborted(err error) *Result {
-	r := newResult()
-	r.Verdict, r.Reason = bto.Abort, err.Error()
-	return r
-}
-
 func newResult() *Result {
-	return &Result{Schema: schema, Uncovered: []string{}, Skills: []SkillResult{}, Queries: []QueryResult{}, Confusion: []Cell{}}
+	return &Result{Schema: Schema, Uncovered: []string{}, Skills: []SkillResult{}, Queries: []QueryResult{}, Confusion: []Cell{}}
 }
 
 // Misses returns the queries that failed. As JSON they are a trigger set.
@@ -118,4 +114,4 @@ func (r *Result) Misses() []Query {
 	return misses
 }
 
-func (q QueryResult) failed() bool { return q.Pass != nil && !*q.Pass }
+func (q QueryResult) failed() bool { return q.Passed != nil && !*q.Passed }

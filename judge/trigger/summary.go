@@ -17,6 +17,7 @@ const (
 
 func (s *session) summarize(labels []label, prompts []*prompt) *Result {
 	r := newResult()
+	r.Cause = s.stopped
 	r.Agent, r.RunsPerQuery, r.Threshold, r.Usage = s.cfg.Agent.Identity(), s.cfg.Runs, s.cfg.Threshold, s.usage
 	names := make([]string, len(s.skills))
 	for i, a := range s.skills {
@@ -122,7 +123,7 @@ func judgeQuery(l label, names []string, threshold float64) QueryResult {
 	}
 	q.Triggers, q.Runs = l.prompt.triggers(names...)
 	if q.TriggerRate = share(q.Triggers, q.Runs); q.Runs > 0 {
-		q.Pass = new(reaches(q.Triggers, q.Runs, threshold) == q.ShouldTrigger)
+		q.Passed = new(reaches(q.Triggers, q.Runs, threshold) == q.ShouldTrigger)
 	}
 	for _, run := range l.prompt.runs {
 		for _, name := range run.Loaded {
@@ -211,7 +212,7 @@ func confusion(prompts []*prompt, names []string) []Cell {
 func (s *session) verdict(r *Result, total SkillResult) (bto.Verdict, string) {
 	judged, failed, firstError := 0, len(r.Misses()), ""
 	for _, q := range r.Queries {
-		if q.Pass != nil {
+		if q.Passed != nil {
 			judged++
 		}
 		if len(q.Errors) > 0 {
@@ -227,7 +228,7 @@ func (s *session) verdict(r *Result, total SkillResult) (bto.Verdict, string) {
 		return bto.Inconclusive, fmt.Sprintf("%d of %d runs were not done: %v", r.SkippedRuns, planned, s.stopped)
 	case r.ErroredRuns > 0:
 		return bto.Inconclusive, fmt.Sprintf("%d of %d runs errored, and are in no rate; mend the cause and run again: %s", r.ErroredRuns, planned, firstError)
-	case *r.PassRate < s.cfg.MinPassRate:
+	case *r.PassRate < *s.cfg.MinPassRate:
 		return bto.Block, missed
 	case failed > 0:
 		return bto.Warn, missed

@@ -1,6 +1,6 @@
 // Package trigger finds out whether an agent loads the right skill.
 //
-//	queries, err := trigger.Find(skill) // the trigger sets in its evals folder
+//	queries, err := trigger.Load(skill) // the trigger sets in its evals folder
 //	result, err := trigger.Run(ctx, trigger.Config{Agent: a, Queries: queries}, skill)
 //
 // Each query is run a few times in a fresh folder, and judged on the whole
@@ -42,7 +42,7 @@ type Config struct {
 	// triggering. Default 0.5.
 	Threshold float64
 	// MinPassRate is the share of queries that must pass. Default 1.
-	MinPassRate float64
+	MinPassRate *float64
 
 	// MaxTurns ends a run, which is then judged as far as it got. Default 10.
 	MaxTurns int
@@ -59,13 +59,13 @@ type Config struct {
 	// Restart discards what the journal holds for this job.
 	Restart bool
 	// Progress is called before the first run and after each, one call at a time.
-	Progress func(Progress)
+	Progress func(Event)
 }
 
-// Progress is how far a [Run] has come.
-type Progress struct {
-	// Done counts runs, Resumed those of them that the journal held.
-	Done, Resumed, Total int
+// An Event tells how far a [Run] has come.
+type Event struct {
+	// Done counts runs, Reused those of them that the journal held.
+	Done, Reused, Total int
 	// Query is empty in the first call. Otherwise it is that of the run which
 	// just ended, with the skills that it Loaded, or its Error.
 	Query  string
@@ -88,6 +88,7 @@ func Run(ctx context.Context, cfg Config, skills ...*bto.Artifact) (*Result, err
 	if err != nil {
 		return nil, err
 	}
+	skills = withoutSets(skills)
 	s := &session{cfg: cfg, skills: skills, runner: runner.New(cfg.Agent, cfg.MaxCostUSD)}
 	if s.journal, err = openJournal(ctx, cfg, skills); err != nil {
 		return nil, err
@@ -111,14 +112,14 @@ func (cfg Config) withDefaults() (Config, error) {
 		return cfg, fmt.Errorf("%d runs of each query: give from 1 to %d", cfg.Runs, maxRuns)
 	case !isShare(cfg.Threshold):
 		return cfg, fmt.Errorf("the threshold is %g: give a share of runs, up to 1", cfg.Threshold)
-	case !isShare(cfg.MinPassRate):
-		return cfg, fmt.Errorf("the least pass rate is %g: give a share of queries, up to 1", cfg.MinPassRate)
+	case cfg.MinPassRate != nil && !isShare(*cfg.MinPassRate):
+		return cfg, fmt.Errorf("the least pass rate is %g: give a share of queries, up to 1", *cfg.MinPassRate)
 	case cfg.MaxTurns < 0 || cfg.Timeout < 0 || cfg.Concurrency < 0 || !(cfg.MaxCostUSD >= 0):
 		return cfg, errors.New("the turns, timeout, concurrency and cost cap cannot be negative")
 	}
 	cfg.Runs = cmp.Or(cfg.Runs, defaultRuns)
 	cfg.Threshold = cmp.Or(cfg.Threshold, defaultThreshold)
-	cfg.MinPassRate = cmp.Or(cfg.MinPassRate, 1)
+	cfg.MinPassRate = cmp.Or(cfg.MinPassRate, new(1.0))
 	cfg.MaxTurns = cmp.Or(cfg.MaxTurns, defaultMaxTurns)
 	cfg.Concurrency = cmp.Or(cfg.Concurrency, defaultConcurrency)
 	return cfg, nil
@@ -159,7 +160,7 @@ type session struct {
 	journal *journal
 
 	mu       sync.Mutex
-	progress Progress
+	progress Event
 	usage    model.Usage
 	stopped  error // the cap that was reached
 }
@@ -168,11 +169,11 @@ func (s *session) runAll(ctx context.Context, prompts []*prompt) error {
 	for _, p := range prompts {
 		for repeat := range p.runs {
 			if p.runs[repeat] = s.journal.lookup(p.text, repeat); p.runs[repeat].Judged {
-				s.progress.Resumed++
+				s.progress.Reused++
 			}
 		}
 	}
-	s.progress.Done, s.progress.Total = s.progress.Resumed, len(prompts)*s.cfg.Runs
+	s.progress.Done, s.progress.Total = s.progress.Reused, len(prompts)*s.cfg.Runs
 	if s.cfg.Progress != nil {
 		s.cfg.Progress(s.progress)
 	}

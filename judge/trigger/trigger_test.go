@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/fstest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -89,7 +90,7 @@ func TestPrecisionAndRecall(t *testing.T) {
 
 	assert.Len(t, run(t, trigger.Config{Queries: queries, Threshold: 1}, "a").Misses(), 2)
 	assert.Len(t, run(t, trigger.Config{Queries: queries, Threshold: 0.3}, "a").Misses(), 1)
-	assert.Equal(t, bto.Warn, run(t, trigger.Config{Queries: queries, MinPassRate: 0.6}, "a").Verdict)
+	assert.Equal(t, bto.Warn, run(t, trigger.Config{Queries: queries, MinPassRate: new(0.6)}, "a").Verdict)
 	assert.Len(t, run(t, trigger.Config{Queries: []trigger.Query{yes("1: a|-"), no("2: a|-")}, Runs: 2}, "a").Misses(), 1, "a rate at the threshold triggers")
 }
 
@@ -115,7 +116,7 @@ func TestAnAgentThatShowsNothingEarnsNoRate(t *testing.T) {
 		assert.NotContains(t, text(t, r), "passed")
 		assert.Equal(t, 6, r.ErroredRuns)
 		assert.Equal(t, make([]*float64, 5), []*float64{r.Precision, r.Recall, r.Accuracy, r.PassRate, r.Coverage})
-		assert.Nil(t, r.Queries[1].Pass)
+		assert.Nil(t, r.Queries[1].Passed)
 		assert.Empty(t, r.Misses())
 	}
 }
@@ -177,12 +178,12 @@ func TestASkillThatLoadsBesideEveryOtherIsAWarning(t *testing.T) {
 }
 
 func TestTheNumberOfRunsComesFirstAndTheCapHolds(t *testing.T) {
-	var events []trigger.Progress
+	var events []trigger.Event
 	r := run(t, trigger.Config{
 		Queries: []trigger.Query{yes("1: a"), no("2: -")}, Runs: 60, MaxCostUSD: 1.1, Concurrency: 8,
-		Progress: func(p trigger.Progress) { events = append(events, p) },
+		Progress: func(p trigger.Event) { events = append(events, p) },
 	}, "a")
-	assert.Equal(t, trigger.Progress{Total: 120}, events[0])
+	assert.Equal(t, trigger.Event{Total: 120}, events[0])
 	assert.Equal(t, 4, events[len(events)-1].Done)
 	assert.Equal(t, new(1.0), r.Usage.CostUSD)
 	assert.Equal(t, bto.Inconclusive, r.Verdict)
@@ -195,7 +196,7 @@ func TestResume(t *testing.T) {
 	cfg.Agent = fake(func(task agent.Task) (agent.Transcript, error) { runs.Add(1); return obey(task) })
 	interrupted := cfg
 	ctx, cancel := context.WithCancel(t.Context())
-	interrupted.Progress = func(p trigger.Progress) {
+	interrupted.Progress = func(p trigger.Event) {
 		if p.Done == 4 {
 			cancel()
 		}
@@ -243,6 +244,20 @@ func TestStoredJournal(t *testing.T) {
 	assert.Equal(t, 1, r.Usage.Calls, "only the torn entry is run again")
 }
 
+func TestTheAgentCannotReadTheLabels(t *testing.T) {
+	a, err := bto.Load(bto.Source{Path: "a", FS: fstest.MapFS{
+		"a/SKILL.md": {Data: []byte(skill("a").Main.Raw)}, "a/data.json": {Data: []byte("[]")},
+		"a/queries.json": {Data: []byte(`[{"query": "q", "should_trigger": true}]`)},
+	}})
+	require.NoError(t, err)
+	_, err = trigger.Run(t.Context(), trigger.Config{Queries: []trigger.Query{yes("q")}, Agent: fake(func(task agent.Task) (agent.Transcript, error) {
+		assert.FileExists(t, filepath.Join(task.Dir, ".claude/skills/a/data.json"))
+		assert.NoFileExists(t, filepath.Join(task.Dir, ".claude/skills/a/queries.json"))
+		return agent.Transcript{}, nil
+	})}, a)
+	require.NoError(t, err)
+}
+
 func TestRefusalsComeBeforeAnyRun(t *testing.T) {
 	one, two := []*bto.Artifact{skill("a")}, []*bto.Artifact{skill("a"), skill("b")}
 	queries := []trigger.Query{yes("q")}
@@ -254,7 +269,7 @@ func TestRefusalsComeBeforeAnyRun(t *testing.T) {
 		"no skill":              {trigger.Config{Queries: queries}, nil},
 		"from 1 to 1000":        {trigger.Config{Queries: queries, Runs: -1}, one},
 		"threshold is NaN":      {trigger.Config{Queries: queries, Threshold: math.NaN()}, one},
-		"pass rate is 80":       {trigger.Config{Queries: queries, MinPassRate: 80}, one},
+		"pass rate is 80":       {trigger.Config{Queries: queries, MinPassRate: new(80.0)}, one},
 		"cannot be negative":    {trigger.Config{Queries: queries, MaxCostUSD: -1}, one},
 		"has no text":           {trigger.Config{Queries: []trigger.Query{yes(" ")}}, one},
 		"should and should not": {trigger.Config{Queries: []trigger.Query{yes("q"), no("q")}}, one},
@@ -266,7 +281,6 @@ func TestRefusalsComeBeforeAnyRun(t *testing.T) {
 		tc.cfg.Agent = fake(func(agent.Task) (agent.Transcript, error) { t.Error("ran"); return agent.Transcript{}, nil })
 		_, err := trigger.Run(t.Context(), tc.cfg, tc.skills...)
 		require.ErrorContains(t, err, want)
-		assert.Equal(t, bto.Abort, trigger.Aborted(err).Document().Verdict)
 	}
 	_, err := trigger.Run(t.Context(), trigger.Config{Queries: queries}, one...)
 	require.ErrorContains(t, err, "no agent")

@@ -23,6 +23,7 @@ import (
 	"github.com/btokit/btokit/benchmark"
 	"github.com/btokit/btokit/bto"
 	"github.com/btokit/btokit/bto/model"
+	"github.com/btokit/btokit/optimize/internal/authors"
 	"github.com/btokit/btokit/provenance"
 )
 
@@ -71,14 +72,15 @@ func Run(ctx context.Context, cfg Config, description string) (*Result, error) {
 	if _, err := benchmark.Measure(ctx, cfg.Benchmark, bto.Parse(cmp.Or(cfg.Kind, bto.Skill), "draft/SKILL.md", description)); err != nil {
 		return nil, err
 	}
-	author := cfg.Author.Identity()
 	r := &Result{Schema: Schema, Files: []File{}}
-	r.Provenance, _ = provenance.Check(provenance.Config{Authors: []provenance.Model{{Name: author.Name, Family: author.Family}}}) // no judge, so no conflict
+	writers := []model.Identity{cfg.Author.Identity()}
 
 	order := order{Description: description, Kind: cfg.Kind}
 	for r.Drafts < maxDrafts {
-		cfg.tell(r, "asking %s for draft %d", author.Name, r.Drafts+1)
-		d, usage, err := model.Ask(ctx, cfg.Author, order.request(), func(d draft) error { return d.check(order.Kind) })
+		cfg.tell(r, "asking %s for draft %d", writers[0].Name, r.Drafts+1)
+		var served string
+		d, usage, err := model.Ask(ctx, authors.Watch(cfg.Author, &served), order.request(), func(d draft) error { return d.check(order.Kind) })
+		writers = authors.With(writers, served)
 		if r.Usage = r.Usage.Add(usage); err != nil {
 			r.Verdict, r.Cause, r.Reason = bto.Inconclusive, err, fmt.Sprintf("the author gave no draft %d: %v", r.Drafts+1, err)
 			break
@@ -96,6 +98,7 @@ func Run(ctx context.Context, cfg Config, description string) (*Result, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
+	r.Provenance, _ = provenance.Check(provenance.Config{Authors: authors.Named(writers)}) // no judge, so no conflict
 	return r, nil
 }
 

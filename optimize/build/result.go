@@ -103,7 +103,7 @@ func diffOf(files []File) string {
 
 // Document lays the result out for [report.Write].
 func (r *Result) Document() report.Document {
-	doc := report.Document{Title: "Build", Verdict: r.Verdict}
+	doc := report.Document{Title: "Build", File: r.Path, Verdict: r.Verdict}
 	if r.Provenance.Authors != nil {
 		var lines report.Fields
 		for _, line := range r.Provenance.Lines() {

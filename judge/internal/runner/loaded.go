@@ -20,7 +20,7 @@ func loadedSkills(t agent.Transcript, task agent.Task) []string {
 		}
 	}
 	for _, name := range t.Skills {
-		add(canonicalName(name, task.Skills))
+		add(canonicalName(name, task))
 	}
 	for _, step := range t.Steps {
 		var input struct {
@@ -32,7 +32,7 @@ func loadedSkills(t agent.Transcript, task agent.Task) []string {
 		}
 		switch step.Tool {
 		case "Skill":
-			add(canonicalName(input.Skill, task.Skills))
+			add(canonicalName(input.Skill, task))
 		case "Read":
 			add(skillAt(input.FilePath, task.Skills))
 		}
@@ -42,16 +42,19 @@ func loadedSkills(t agent.Transcript, task agent.Task) []string {
 
 // canonicalName undoes the spellings that Claude Code accepts: a leading
 // slash, a plugin's prefix, and the header's name in place of the folder's.
-func canonicalName(spelled string, offered []*bto.Artifact) string {
+func canonicalName(spelled string, task agent.Task) string {
 	spelled = strings.TrimPrefix(strings.TrimSpace(spelled), "/")
 	bare := spelled[strings.LastIndex(spelled, ":")+1:]
+	if task.Plugin != "" && spelled != bare && !strings.HasPrefix(spelled, task.Plugin+":") {
+		return spelled // another plugin's
+	}
 	for _, matches := range []func(*bto.Artifact) bool{
 		func(a *bto.Artifact) bool { return a.Name() == spelled },
 		func(a *bto.Artifact) bool { return a.Name() == bare },
 		func(a *bto.Artifact) bool { return bare != "" && a.Main.Header().Text("name") == bare },
 	} {
-		if i := slices.IndexFunc(offered, matches); i >= 0 {
-			return offered[i].Name()
+		if i := slices.IndexFunc(task.Skills, matches); i >= 0 {
+			return task.Skills[i].Name()
 		}
 	}
 	return spelled

@@ -150,6 +150,15 @@ func TestSkillsGoByOneName(t *testing.T) {
 	}
 }
 
+func TestAnotherPluginsSkillOfTheSameNameIsNoLoad(t *testing.T) {
+	r := newRunner(0, func(context.Context, agent.Task) (agent.Transcript, error) {
+		return agent.Transcript{Skills: []string{"theirs:notes", "ours:notes"}}, nil
+	})
+	got, err := r.Do(t.Context(), runner.Job{Task: agent.Task{Skills: skill(t), Plugin: "ours"}})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"theirs:notes", "notes"}, got.Skills)
+}
+
 func TestTheCapHoldsUnderConcurrency(t *testing.T) {
 	for _, tc := range []struct {
 		capUSD, judgeUSD float64
