@@ -9,6 +9,7 @@ import (
 	"io"
 	"regexp"
 	"strings"
+	"sync"
 
 	"go.yaml.in/yaml/v3"
 
@@ -80,7 +81,7 @@ func ParseRubric(text string) (Rubric, error) {
 	return file.Rubric, nil
 }
 
-var dimensionName = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN _-]*$`)
+var dimensionName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\pL\pN][\pL\pM\pN _-]*$`) })
 
 func (r Rubric) validate() error {
 	if len(r.Dimensions) == 0 {
@@ -89,7 +90,7 @@ func (r Rubric) validate() error {
 	seen := map[string]bool{}
 	for _, d := range r.Dimensions {
 		switch {
-		case !dimensionName.MatchString(d.Name):
+		case !dimensionName().MatchString(d.Name):
 			return fmt.Errorf("%q cannot name a dimension: use letters, digits, spaces, - and _", d.Name)
 		case seen[strings.ToLower(d.Name)]:
 			return fmt.Errorf("the rubric has two dimensions named %q", d.Name)

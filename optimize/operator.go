@@ -5,6 +5,7 @@ import (
 	"embed"
 	"encoding/json"
 	"strings"
+	"sync"
 	"text/template"
 
 	"github.com/btokit/btokit/bto"
@@ -130,11 +131,13 @@ func (p prompted) Propose(ctx context.Context, b Brief) (Proposal, error) {
 //go:embed prompts
 var data embed.FS
 
-var prompts = template.Must(template.New("").Funcs(template.FuncMap{"quote": model.Quote, "clip": clip}).ParseFS(data, "prompts/*.tmpl"))
+var prompts = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{"quote": model.Quote, "clip": clip}).ParseFS(data, "prompts/*.tmpl"))
+})
 
 func render(name string, fields any) string {
 	var text strings.Builder
-	if err := prompts.ExecuteTemplate(&text, name, fields); err != nil {
+	if err := prompts().ExecuteTemplate(&text, name, fields); err != nil {
 		panic("optimize: " + err.Error())
 	}
 	return strings.TrimSpace(text.String())

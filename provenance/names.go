@@ -63,7 +63,7 @@ var (
 	suffixes = regexp.MustCompile(`[-_@:.](20\d\d-?\d\d-?\d\d|\d\d-20\d\d|[01]\d-[0-3]\d|[01]\d[0-3]\d|2\d[01]\d|00\d|i?q\d(_\w+)?|(bf|fp?|int)(4|8|16|32))\b` +
 		`|-v(\d+:\d+(:\w+)?|1)$|\[\w+\]$`)
 	vertexRevision = regexp.MustCompile(`-v\d+@`)
-	tokens         = regexp.MustCompile(`(\d+x)?\d+(\.\d+)?[bm]\b|\d+|[\pL\pM]+`)
+	tokens         = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(\d+x)?\d+(\.\d+)?[bm]\b|\d+|[\pL\pM]+`) })
 	prefixEnds     = regexp.MustCompile(`[:.@]|--`)
 )
 
@@ -76,7 +76,7 @@ func parseName(name string) modelName {
 
 	var parsed modelName
 	var numbers []string
-	for _, token := range tokens.FindAllString(strings.ReplaceAll(name, "_", "-"), -1) {
+	for _, token := range tokens().FindAllString(strings.ReplaceAll(name, "_", "-"), -1) {
 		if synonym, ok := known().Synonyms[token]; ok {
 			token = synonym
 		}
@@ -109,11 +109,11 @@ var adapterPrefix = regexp.MustCompile(`^(openai|anthropic|claude-cli):`)
 // in "us.anthropic.claude-opus-4".
 func withoutPrefix(name string) string {
 	name = adapterPrefix.ReplaceAllString(name, "")
-	if familyOf(tokens.FindString(name)) != "" {
+	if familyOf(tokens().FindString(name)) != "" {
 		return name
 	}
 	for _, end := range prefixEnds.FindAllStringIndex(name, -1) {
-		if rest := name[end[1]:]; familyOf(tokens.FindString(rest)) != "" {
+		if rest := name[end[1]:]; familyOf(tokens().FindString(rest)) != "" {
 			return rest
 		}
 	}

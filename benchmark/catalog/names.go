@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -57,12 +58,17 @@ type reference struct {
 var builtIn string
 
 var (
-	callOf       = regexp.MustCompile(`^(Skill|Agent|Task)\(([^()*]+)\)$`)
-	namespaced   = regexp.MustCompile(`^/?([\pL\d][\pL\d_-]*(?::[\pL\d][\pL\d_-]*)+)$`)
-	plainName    = regexp.MustCompile(`^/?(\pL[\pL\d_-]*)$`)
-	ordersToUse  = regexp.MustCompile(`(?i)\b(use|invoke|load|run|call|see|follow) the ` + "`$")
-	subagentType = regexp.MustCompile(`^subagent_type["']?\s*[:=]\s*["']([\pL\d][\pL\d:_-]*)["']`)
+	callOf       = lazily(`^(Skill|Agent|Task)\(([^()*]+)\)$`)
+	namespaced   = lazily(`^/?([\pL\d][\pL\d_-]*(?::[\pL\d][\pL\d_-]*)+)$`)
+	plainName    = lazily(`^/?(\pL[\pL\d_-]*)$`)
+	ordersToUse  = lazily(`(?i)\b(use|invoke|load|run|call|see|follow) the ` + "`$")
+	subagentType = lazily(`^subagent_type["']?\s*[:=]\s*["']([\pL\d][\pL\d:_-]*)["']`)
 )
+
+// lazily keeps Unicode's tables out of the start-up of every importer.
+func lazily(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
 
 func referencesIn(a *bto.Artifact) []reference {
 	var found []reference
@@ -76,11 +82,11 @@ func referencesIn(a *bto.Artifact) []reference {
 	for _, span := range doc.CodeSpans() {
 		code := doc.Text[span.Start:span.End]
 		if strings.Contains(code, ":") {
-			if match := namespaced.FindStringSubmatch(code); match != nil {
+			if match := namespaced().FindStringSubmatch(code); match != nil {
 				found = append(found, reference{"", match[1], doc.Position(span.Start)})
 			}
-		} else if strings.HasPrefix(doc.Text[span.End:], "` skill") && ordersToUse.MatchString(doc.Text[max(0, span.Start-16):span.Start]) {
-			if match := plainName.FindStringSubmatch(code); match != nil {
+		} else if strings.HasPrefix(doc.Text[span.End:], "` skill") && ordersToUse().MatchString(doc.Text[max(0, span.Start-16):span.Start]) {
+			if match := plainName().FindStringSubmatch(code); match != nil {
 				found = append(found, reference{"", match[1], doc.Position(span.Start)})
 			}
 		}
@@ -91,7 +97,7 @@ func referencesIn(a *bto.Artifact) []reference {
 			return found
 		}
 		offset += i
-		if match := subagentType.FindStringSubmatch(doc.Text[offset:min(offset+200, len(doc.Text))]); match != nil {
+		if match := subagentType().FindStringSubmatch(doc.Text[offset:min(offset+200, len(doc.Text))]); match != nil {
 			found = append(found, reference{"agent", match[1], doc.Position(offset)})
 		}
 	}
@@ -99,7 +105,7 @@ func referencesIn(a *bto.Artifact) []reference {
 
 // referencesOf reads one item of a header's list, such as Bash(make *) or Agent(a, b).
 func referencesOf(what, item string, at bto.Position) []reference {
-	if call := callOf.FindStringSubmatch(item); call != nil {
+	if call := callOf().FindStringSubmatch(item); call != nil {
 		var found []reference
 		for name := range strings.FieldsSeq(strings.ReplaceAll(call[2], ",", " ")) {
 			found = append(found, reference{map[string]string{"Skill": "skill", "Agent": "agent", "Task": "agent"}[call[1]], name, at})
@@ -108,7 +114,7 @@ func referencesOf(what, item string, at bto.Position) []reference {
 	}
 	name, _, _ := strings.Cut(item, "(")
 	// An MCP server may be set up anywhere, so its tools cannot be checked.
-	if strings.HasPrefix(name, "mcp__") || !plainName.MatchString(name) && !namespaced.MatchString(name) {
+	if strings.HasPrefix(name, "mcp__") || !plainName().MatchString(name) && !namespaced().MatchString(name) {
 		return nil
 	}
 	return []reference{{what, name, at}}

@@ -45,6 +45,15 @@ func main() {
 	os.Exit(run(os.Args[1:]))
 }
 
+// grammar leaves the other commands out for the one that hooks run on every
+// save: laying out their flags takes longer than measuring a skill.
+func grammar(args []string) any {
+	if len(args) > 0 && args[0] == "benchmark" {
+		return new(benchmarkCommands)
+	}
+	return new(commands)
+}
+
 func run(args []string) int {
 	// Agents run in process groups of their own, so a closed terminal would not end them.
 	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
@@ -55,7 +64,7 @@ func run(args []string) int {
 	defer stop()
 
 	c := &console{stdout: os.Stdout, stderr: os.Stderr, verdict: bto.Pass}
-	parser := kong.Must(new(commands),
+	parser := kong.Must(grammar(args),
 		kong.Name("bto"),
 		kong.Description("Measure skills, commands, rules and agent files."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/btokit/btokit/bto"
 	"github.com/btokit/btokit/judge/eval/grade"
@@ -173,13 +174,13 @@ func sharedFolder(names []string) string {
 	return shared
 }
 
-var pathInProse = regexp.MustCompile(`[\pL\pN_.~:/-]*/[\pL\pN_.-]*[\pL\pN_]`)
+var pathInProse = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\pL\pN_.~:/-]*/[\pL\pN_.-]*[\pL\pN_]`) })
 
 // spokenOf returns the relative path by which prompt names a file, or "". Only
 // a file with a unique base name can be known by that alone.
 func spokenOf(prompt, name string, unique bool) string {
 	best := ""
-	for _, spoken := range pathInProse.FindAllString(prompt, -1) {
+	for _, spoken := range pathInProse().FindAllString(prompt, -1) {
 		spoken = path.Clean(spoken)
 		if path.Base(spoken) != path.Base(name) || !fs.ValidPath(spoken) || strings.ContainsAny(spoken, "~:") {
 			continue

@@ -18,6 +18,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"text/template"
 
 	"github.com/btokit/btokit/benchmark"
@@ -167,7 +168,9 @@ type order struct {
 //go:embed prompts
 var data embed.FS
 
-var prompts = template.Must(template.New("").Funcs(template.FuncMap{"quote": model.Quote}).ParseFS(data, "prompts/*.tmpl"))
+var prompts = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{"quote": model.Quote}).ParseFS(data, "prompts/*.tmpl"))
+})
 
 // Wants reports whether the artifact may be of the given kind.
 func (o order) Wants(kind bto.Kind) bool { return o.Kind == "" || o.Kind == kind }
@@ -182,7 +185,7 @@ func (o order) request() model.Request {
 
 func (o order) render(name string) string {
 	var text strings.Builder
-	if err := prompts.ExecuteTemplate(&text, name, o); err != nil {
+	if err := prompts().ExecuteTemplate(&text, name, o); err != nil {
 		panic("build: " + err.Error())
 	}
 	return strings.TrimSpace(text.String())

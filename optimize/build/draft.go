@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/btokit/btokit/bto"
 	"github.com/btokit/btokit/bto/frontmatter"
@@ -48,7 +49,7 @@ const (
 
 var (
 	namePattern      = regexp.MustCompile(`^[a-z0-9]+(-[a-z0-9]+)*$`)
-	referencePattern = regexp.MustCompile(`^references/[\pL\pN][\pL\pM\pN_.-]{0,60}\.md$`)
+	referencePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^references/[\pL\pN][\pL\pM\pN_.-]{0,60}\.md$`) })
 	// reserved names are a device on Windows, or mean something to a host.
 	reserved = regexp.MustCompile(`(?i)^(con|prn|aux|nul|com\d|lpt\d|skill|claude|agents)(\.|$)`)
 )
@@ -77,7 +78,7 @@ func (d draft) checkReferences() error {
 	}
 	for i, f := range d.References {
 		switch {
-		case !referencePattern.MatchString(f.Path) || reserved.MatchString(path.Base(f.Path)):
+		case !referencePattern().MatchString(f.Path) || reserved.MatchString(path.Base(f.Path)):
 			return fmt.Errorf("%.80q cannot be the path of a reference; give one such as references/topic.md", f.Path)
 		case slices.ContainsFunc(d.References[:i], func(other File) bool { return strings.EqualFold(other.Path, f.Path) }):
 			return fmt.Errorf("two references have the path %s", f.Path)

@@ -60,7 +60,7 @@ func (r *Reading) markRefrains(marks []uint8) {
 			note(i, inSection, 2)
 			if s.Kind != bto.Row && s.Weight >= shortestFrame*words.PerWord && s.Weight <= longestFrame*words.PerWord {
 				for j, w := range list {
-					note(i, hash-sameness(w)*hashPowers()[len(list)-1-j]+1, int32(max(frameCount, frameWeight/s.Weight)))
+					note(i, hash-sameness(w)*hashPowers[len(list)-1-j]+1, int32(max(frameCount, frameWeight/s.Weight)))
 				}
 			}
 		}

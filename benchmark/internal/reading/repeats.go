@@ -107,17 +107,16 @@ func (s *repeatScratch) reset(wordCount int) {
 
 const hashBase = 0x9E3779B97F4A7C15
 
-var hashPowers = sync.OnceValue(func() (powers [codeRun * words.PerWord]uint64) {
+var hashPowers = func() (powers [codeRun * words.PerWord]uint64) {
 	powers[0] = 1
 	for i := 1; i < len(powers); i++ {
 		powers[i] = powers[i-1] * hashBase
 	}
 	return powers
-})
+}()
 
 // markRuns slides a window of the given weight over the stream.
 func (s *repeatScratch) markRuns(list []words.Word, window int) {
-	powers := hashPowers()
 	s.runs, s.prefix = s.runs[:0], append(s.prefix[:0], 0)
 	from, weight, marked := 0, 0, 0
 	for i, index := range s.stream {
@@ -128,7 +127,7 @@ func (s *repeatScratch) markRuns(list []words.Word, window int) {
 		}
 		slot := int32(-1)
 		if weight >= window {
-			slot = s.table.add(s.prefix[i+1] - s.prefix[from]*powers[i+1-from])
+			slot = s.table.add(s.prefix[i+1] - s.prefix[from]*hashPowers[i+1-from])
 			if s.table[slot].count > 1 {
 				marked = s.mark(max(from, marked), i, echo)
 			}
