@@ -57,6 +57,15 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 	}
 }
 
+func TestTheREADMEShowsTodaysOutput(t *testing.T) {
+	t.Chdir("../..")
+	readme, err := os.ReadFile("README.md")
+	require.NoError(t, err)
+	out, err := exec.CommandContext(t.Context(), "bto", "benchmark", "examples/flawed/deploy-helper").Output()
+	require.EqualError(t, err, "exit status 1")
+	assert.Contains(t, string(readme), "```text\n"+string(out)+"```")
+}
+
 func TestARefusalIsAResultInEveryFormat(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for _, command := range []string{
