@@ -115,8 +115,11 @@ func Load(src bto.Source) (File, error) {
 		}
 		return File{}, nil
 	}
+	if limit, ok := errors.AsType[*bto.LimitError](err); ok {
+		return File{}, fmt.Errorf("%s: over the limit of %d bytes, which the file cannot raise for itself", at, limit.Max)
+	}
 	if err != nil {
-		return File{}, err
+		return File{}, fmt.Errorf("%s: %w", at, cmp.Or(errors.Unwrap(err), err))
 	}
 	return Parse(at.String(), text)
 }

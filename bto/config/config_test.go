@@ -76,6 +76,10 @@ func TestLoad(t *testing.T) {
 	assert.Zero(t, file)
 	_, err = config.Load(bto.Source{FS: fstest.MapFS{".bto.yml": {}}})
 	require.ErrorContains(t, err, "rename it to .bto.yaml")
+	_, err = config.Load(bto.Source{FS: fstest.MapFS{".bto.yaml/a": {}}, Name: "repo"})
+	require.EqualError(t, err, "repo/.bto.yaml: not a regular file")
+	_, err = config.Load(bto.Source{FS: fstest.MapFS{".bto.yaml": {Data: make([]byte, 3<<20)}}})
+	require.ErrorContains(t, err, "cannot raise for itself")
 
 	dir := t.TempDir()
 	require.NoError(t, os.CopyFS(dir, fstest.MapFS{config.Name: {Data: []byte("limits: {files: 7}")}, "skills/a/SKILL.md": {}}))

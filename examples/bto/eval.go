@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/alecthomas/kong"
@@ -143,11 +142,11 @@ func (cmd *evalCommand) loadEarlier(cfg *eval.Config) (err error) {
 		return nil
 	}
 	// A result holds every run, so it may well be larger than a skill's files.
-	text, err := bto.Limits{FileBytes: 256 << 20}.ReadFile(os.DirFS(filepath.Dir(cmd.Previous)), filepath.Base(cmd.Previous))
-	if err == nil {
-		cfg.Previous, err = eval.ParseResult([]byte(text))
-	}
+	text, err := readUpTo(256, cmd.Previous)
 	if err != nil {
+		return fmt.Errorf("--previous %w", err)
+	}
+	if cfg.Previous, err = eval.ParseResult([]byte(text)); err != nil {
 		return fmt.Errorf("--previous %s: %w", cmd.Previous, err)
 	}
 	return nil

@@ -103,9 +103,12 @@ func (f panelFlags) config(c *console, models *models, file config.Models) (judg
 		cfg.Tools[tool] = func(context.Context, *bto.Artifact) (string, error) { return bto.Decode(text), nil }
 	}
 	cfg.Progress = func(e judge.Event) {
-		if e.Seat == "" {
+		switch {
+		case e.Seat == "":
 			c.notef("%s", e.Message)
-		} else {
+		case e.Usage == model.Usage{}:
+			c.notef("%s: %s", e.Seat, e.Message)
+		default:
 			c.notef("%s: %s (so far %s)", e.Seat, e.Message, e.Usage)
 		}
 	}

@@ -143,15 +143,6 @@ func (cmd *witnessVerify) checkpoint() (*witness.Checkpoint, error) {
 	return &checkpoint, nil
 }
 
-// readNamedFile reads a file that a flag names, within the default limits.
-func readNamedFile(name string) (string, error) {
-	text, err := bto.Limits{}.ReadFile(os.DirFS(filepath.Dir(name)), filepath.Base(name))
-	if err != nil {
-		return "", fmt.Errorf("%s: %w", name, cmp.Or(errors.Unwrap(err), err))
-	}
-	return text, nil
-}
-
 type witnessReport struct{ *witness.Result }
 
 func (r witnessReport) Document() report.Document {
