@@ -48,7 +48,41 @@ func (r *Result) opening() []report.Block {
 	if r.Workspace != "" {
 		fields = append(fields, report.Field{Label: "Workspace", Value: r.Workspace})
 	}
+	if chart := r.caseChart(); len(chart.Ranges) > 1 {
+		blocks = append(blocks, chart)
+	}
 	return append([]report.Block{fields}, blocks...)
+}
+
+// caseChart shows what the runs of each case span. A few repeats give no
+// interval of confidence.
+func (r *Result) caseChart() report.Ranges {
+	const mostCases = 20
+	chart := report.Ranges{Title: "Delta by case, from its worst pairing of runs to its best", Min: -1, Max: 1}
+	for _, c := range r.Cases {
+		if c.Delta == nil || len(c.Arms) <= baselineArm {
+			continue
+		}
+		if with, without := c.Arms[0].scores(), c.Arms[baselineArm].scores(); len(with) > 0 && len(without) > 0 {
+			low, high := slices.Min(with)-slices.Max(without), slices.Max(with)-slices.Min(without)
+			chart.Ranges = append(chart.Ranges, report.Range{Label: c.Name, Value: c.Delta, Low: &low, High: &high})
+		}
+	}
+	slices.SortStableFunc(chart.Ranges, func(a, b report.Range) int { return cmp.Compare(*a.Value, *b.Value) })
+	if n := len(chart.Ranges); n > mostCases {
+		chart.Title += fmt.Sprintf(" (the lowest %d of %d)", mostCases, n)
+		chart.Ranges = chart.Ranges[:mostCases]
+	}
+	return chart
+}
+
+func (a CaseArm) scores() (scores []float64) {
+	for _, run := range a.Runs {
+		if run.Status == Graded && run.Score != nil {
+			scores = append(scores, *run.Score)
+		}
+	}
+	return scores
 }
 
 func (c CaseResult) section() report.Section {

@@ -16,6 +16,7 @@ import (
 	"github.com/btokit/btokit/bto"
 	"github.com/btokit/btokit/bto/model"
 	"github.com/btokit/btokit/bto/model/modeltest"
+	"github.com/btokit/btokit/bto/report"
 	"github.com/btokit/btokit/judge/agent"
 	"github.com/btokit/btokit/judge/eval"
 	"github.com/btokit/btokit/judge/eval/grade"
@@ -61,6 +62,21 @@ func TestEffectsAndGates(t *testing.T) {
 			assert.Contains(t, textOf(t, result), tc.text)
 		})
 	}
+}
+
+func TestTheChartOfCasesShowsTheLowestWithTheirSpan(t *testing.T) {
+	slipping := &fakeAgent{run: func(task agent.Task) (agent.Transcript, error) {
+		if task.Prompt == "task 24" && task.Repeat == 1 {
+			return agent.Transcript{Answer: "no idea"}, nil
+		}
+		return echo(task)
+	}}
+	r := mustRun(t, eval.Config{Agent: slipping, Cases: casesOf(25, saysGood), Runs: 2}, skillOf(goodSkill))
+	chart, ok := r.Document().Blocks[1].(report.Ranges)
+	require.True(t, ok)
+	assert.Contains(t, chart.Title, "the lowest 20 of 25")
+	require.Len(t, chart.Ranges, 20)
+	assert.Equal(t, report.Range{Label: "c24", Value: new(0.5), Low: new(0.0), High: new(1.0)}, chart.Ranges[0])
 }
 
 func TestNoiseIsSeldomCalledAnEffect(t *testing.T) {
