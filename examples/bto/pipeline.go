@@ -70,11 +70,10 @@ func (cmd *pipelineCommand) run(ctx context.Context, c *console) (*btokit.Result
 	return btokit.Run(ctx, cfg, subject)
 }
 
-// One word, of a script that puts spaces between words, or the start or end of a path.
-var pathShape = regexp.MustCompile(`^[!-~\p{Latin}\p{Cyrillic}\p{Greek}]+$|^[^\s\p{Han}]*[/\\]\S*$|^([.~]*|[A-Za-z]:|[\w.-]*skills)[/\\]\S*[/\\]|^\.+[/\\]|(?i:[/\\]skill\.md)$`)
-
 // looksLikePath keeps a mistyped path from being built as if it were a description.
 func looksLikePath(text string) bool {
+	// One word, of a script that puts spaces between words, or the start or end of a path.
+	pathShape := regexp.MustCompile(`^[!-~\p{Latin}\p{Cyrillic}\p{Greek}]+$|^[^\s\p{Han}]*[/\\]\S*$|^([.~]*|[A-Za-z]:|[\w.-]*skills)[/\\]\S*[/\\]|^\.+[/\\]|(?i:[/\\]skill\.md)$`)
 	first, _, nested := strings.Cut(filepath.ToSlash(text), "/")
 	info, err := os.Stat(first)
 	return nested && err == nil && info.IsDir() || pathShape.MatchString(text)

@@ -63,7 +63,7 @@ func (r *Result) caseChart() report.Ranges {
 		if c.Delta == nil || len(c.Arms) <= baselineArm {
 			continue
 		}
-		if with, without := c.Arms[0].scores(), c.Arms[baselineArm].scores(); len(with) > 0 && len(without) > 0 {
+		if with, without := c.Arms[skillArm].scores(), c.Arms[baselineArm].scores(); len(with) > 0 && len(without) > 0 {
 			low, high := slices.Min(with)-slices.Max(without), slices.Max(with)-slices.Min(without)
 			chart.Ranges = append(chart.Ranges, report.Range{Label: c.Name, Value: c.Delta, Low: &low, High: &high})
 		}
@@ -77,8 +77,8 @@ func (r *Result) caseChart() report.Ranges {
 }
 
 func (a CaseArm) scores() (scores []float64) {
-	for _, run := range a.Runs {
-		if run.Status == Graded && run.Score != nil {
+	for _, run := range graded(a.Runs) {
+		if run.Score != nil {
 			scores = append(scores, *run.Score)
 		}
 	}
